@@ -105,6 +105,7 @@
         <directory>src/main/java</directory>
         <includes>
           <include>**/*.sh</include>
+          <include>**/*.yaml</include>
         </includes>
       </resource>
     </resources>

@@ -1,5 +1,6 @@
 package dev.sortie.api;
 
+import java.time.Duration;
 import java.util.Optional;
 
 /** A command on a node. Its output reaches the store whether or not anyone waits for it. */
@@ -13,6 +14,9 @@ public interface Command {
 
   /** Waits for its end, and fails with its last lines unless it exited with 0. */
   void awaitSuccess() throws StepFailure;
+
+  /** Waits for its end, but no longer than this. Returns whether it has ended. */
+  boolean endsWithin(Duration limit);
 
   /** Waits for this command or one of the others to end, and returns one that has. */
   Command awaitAny(Iterable<Command> others);

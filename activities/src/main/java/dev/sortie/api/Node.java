@@ -21,6 +21,9 @@ public interface Node {
 
   int gpus();
 
+  /** Its group in the cluster; empty where there are none. */
+  String group();
+
   /** {@code SORTIE_RUN_DIR}. The work folder and {@link #scratchDirectory} lie in it. */
   String runDirectory();
 

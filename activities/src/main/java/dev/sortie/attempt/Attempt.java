@@ -49,18 +49,28 @@ public final class Attempt {
 
   private AttemptResult make() throws StepFailure {
     try {
-      if (!begin()) {
+      if (stage.call().phase() == StepCall.Phase.INHERITED) {
+        crew.forEach(node -> Service.awaitInheritedDeath(stage, node));
+      } else if (!begin()) {
         return new AttemptResult(List.of(), crew.newBoots());
       }
-      if (stage.step().action() instanceof Action.Uses uses) {
-        use(types.find(uses.type()).orElseThrow(() -> unknown(uses)), uses);
+      if (isSkippedHere()) {
+        crew.working().forEach(node -> crew.done(NodeResult.of(node.rank(), Outcome.SKIPPED, "")));
+      } else if (stage.step().service() != null) {
+        serve();
       } else if (stage.step().action() instanceof Action.Run run) {
         crew.forEach(node -> runShell(node, run.script()));
+      } else if (anyWantsIt()) {
+        use();
+        crew.forEach(this::finish);
       }
     } catch (Crew.Disbanded e) {
       // The crew has noted who failed.
     } catch (StepFailure e) {
       crew.failAll(e);
+    }
+    if (stage.call().phase() != null) {
+      Service.awaitReboots(crew);
     }
     return new AttemptResult(context.addTo(crew.results()), crew.newBoots());
   }
@@ -88,26 +98,59 @@ public final class Attempt {
 
   private void runShell(AttemptNode node, String script) throws StepFailure {
     if (!skips(node)) {
-      node.start("run", Script.of(script).as(Script.Trait.USER)).awaitSuccess();
+      shell(node, script);
       finish(node);
     }
   }
 
-  private <S extends Record> void use(StepType<S> type, Action.Uses uses) throws StepFailure {
-    if (type.changesMachine() && stage.local()) {
-      context.notice("skipped: `uses: " + type.name() + "` would change this machine");
-      crew.working().forEach(node -> crew.done(NodeResult.of(node.rank(), Outcome.SKIPPED, "")));
+  private static void shell(AttemptNode node, String script) throws StepFailure {
+    node.start("run", Script.of(script).as(Script.Trait.USER)).awaitSuccess();
+  }
+
+  private void serve() throws StepFailure {
+    if (!anyWantsIt()) {
       return;
     }
-    crew.forEach(this::skips);
-    if (!crew.working().isEmpty()) {
-      AttemptNode head = crew.working().get(0);
-      type.run(
-          Settings.bind(
-              type.settings(), uses.with(), reference -> stage.value(reference, head.reach())),
-          context);
-      crew.forEach(this::finish);
+    var service = new Service(stage, crew);
+    if (stage.step().action() instanceof Action.Run run) {
+      service.run(
+          () ->
+              crew.forEach(
+                  node -> {
+                    shell(node, run.script());
+                    throw Service.ended(node);
+                  }));
+    } else {
+      service.run(this::use);
     }
+  }
+
+  private boolean isSkippedHere() throws StepFailure {
+    if (stage.step().action() instanceof Action.Uses uses
+        && stage.local()
+        && type(uses).changesMachine()) {
+      context.notice("skipped: `uses: " + uses.type() + "` would change this machine");
+      return true;
+    }
+    return false;
+  }
+
+  private boolean anyWantsIt() throws StepFailure {
+    crew.forEach(this::skips);
+    return !crew.working().isEmpty();
+  }
+
+  private void use() throws StepFailure {
+    var uses = (Action.Uses) stage.step().action();
+    use(type(uses), uses);
+  }
+
+  private <S extends Record> void use(StepType<S> type, Action.Uses uses) throws StepFailure {
+    AttemptNode head = crew.working().get(0);
+    type.run(
+        Settings.bind(
+            type.settings(), uses.with(), reference -> stage.value(reference, head.reach())),
+        context);
   }
 
   private boolean skips(AttemptNode node) throws StepFailure {
@@ -142,7 +185,9 @@ public final class Attempt {
     stage.note(Event.Kind.NODE_DONE, node.rank(), "");
   }
 
-  private static StepFailure unknown(Action.Uses uses) {
-    return new StepFailure("this worker has no step type \"" + uses.type() + "\"");
+  private StepType<?> type(Action.Uses uses) throws StepFailure {
+    return types
+        .find(uses.type())
+        .orElseThrow(() -> new StepFailure("this worker has no step type \"" + uses.type() + "\""));
   }
 }

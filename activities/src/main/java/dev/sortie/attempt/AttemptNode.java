@@ -14,15 +14,19 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** One node within one attempt. */
 final class AttemptNode implements Node {
+  private static final Set<String> CHECKS = Set.of("unless", "until", "is-ready", "is-vacant");
+
   private final Stage stage;
   private final Reach reach;
   private final String firstBoot;
   private final Map<String, FollowedCommand> commands = new LinkedHashMap<>();
   private volatile String boot;
   private volatile boolean beyondRetry;
+  private volatile boolean atWork;
 
   AttemptNode(Stage stage, Reach reach) {
     this.stage = stage;
@@ -52,6 +56,11 @@ final class AttemptNode implements Node {
   }
 
   @Override
+  public String group() {
+    return reach.node().group();
+  }
+
+  @Override
   public String runDirectory() {
     return reach.node().runDirectory();
   }
@@ -68,13 +77,23 @@ final class AttemptNode implements Node {
 
   @Override
   public Command start(String key, Script script) throws StepFailure {
-    if (key.equals("unless") || key.equals("until")) {
+    if (CHECKS.contains(key)) {
       throw new IllegalArgumentException("the key \"" + key + "\" is the engine's own");
     }
-    return start(
-        key,
-        script,
-        script.traits().contains(Script.Trait.QUIET) ? Event.Role.QUIET : Event.Role.MAIN);
+    boolean quiet = script.traits().contains(Script.Trait.QUIET);
+    Command command = start(key, script, quiet ? Event.Role.QUIET : Event.Role.MAIN);
+    atWork |= !quiet && script.traits().contains(Script.Trait.USER);
+    return command;
+  }
+
+  /** Starts one of a background step's checks. */
+  Command probe(String key, Script script) throws StepFailure {
+    return start(key, script, Event.Role.QUIET);
+  }
+
+  /** Whether the user's own command has been started. */
+  boolean atWork() {
+    return atWork;
   }
 
   /** Starts the step's {@code unless} or {@code until}. */
@@ -158,6 +177,16 @@ final class AttemptNode implements Node {
   /** The commands of the step's own work that have ended, in the order of their starts. */
   synchronized List<FollowedCommand> endedWork() {
     return commands.values().stream().filter(FollowedCommand::isEndedWork).toList();
+  }
+
+  /** Those that have not ended. */
+  synchronized List<FollowedCommand> runningWork() {
+    return commands.values().stream().filter(FollowedCommand::isRunningWork).toList();
+  }
+
+  /** Whether a step has asked for the end of the boot that this attempt found. */
+  boolean isRebooting() {
+    return Reboot.wasAsked(stage, rank(), firstBoot);
   }
 
   Optional<String> newBoot() {

@@ -135,8 +135,9 @@ final class Crew {
     long when = failure instanceof NodeFailure timed ? timed.nanoTime() : System.nanoTime();
     done.remove(node.rank());
     if (failed.putIfAbsent(
-            node.rank(), new Failed(NodeResult.of(node.rank(), outcome, error), when))
-        == null) {
+                node.rank(), new Failed(NodeResult.of(node.rank(), outcome, error), when))
+            == null
+        && stage.call().phase() == null) {
       String gist = "failed: " + error.lines().findFirst().orElse("");
       stage
           .session()

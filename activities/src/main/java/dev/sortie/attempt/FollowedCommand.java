@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.api.Command;
 import dev.sortie.api.StepFailure;
+import dev.sortie.command.CommandId;
 import dev.sortie.command.CommandState;
 import dev.sortie.command.Commands;
 import dev.sortie.command.NodeFailure;
@@ -110,6 +111,15 @@ final class FollowedCommand implements Command {
   }
 
   @Override
+  public boolean endsWithin(Duration limit) {
+    long began = System.nanoTime();
+    while (!end.isDone() && System.nanoTime() - began < limit.toNanos()) {
+      Threads.pause(20);
+    }
+    return end.isDone();
+  }
+
+  @Override
   public Command awaitAny(Iterable<Command> others) {
     var all = new ArrayList<>(List.of(this));
     others.forEach(other -> all.add((FollowedCommand) other));
@@ -151,9 +161,10 @@ final class FollowedCommand implements Command {
   }
 
   Map<String, String> outputs() throws StepFailure {
-    if (ended().outputsSize() == 0) {
-      return Map.of();
-    }
+    return ended().outputsSize() == 0 ? Map.of() : outputsSoFar();
+  }
+
+  Map<String, String> outputsSoFar() throws StepFailure {
     byte[] written = reach.commands().outputs(started.command(), Outputs.LARGEST + 1);
     return Outputs.parse(written, stage.session().masker());
   }
@@ -164,6 +175,14 @@ final class FollowedCommand implements Command {
 
   boolean isEndedWork() {
     return started.role() == Event.Role.MAIN && end.isDone();
+  }
+
+  boolean isRunningWork() {
+    return started.role() == Event.Role.MAIN && !end.isDone();
+  }
+
+  CommandId id() {
+    return started.command();
   }
 
   private CommandState ended() throws StepFailure {

@@ -43,7 +43,26 @@ final class Reboot {
     return after;
   }
 
+  static boolean wasAsked(Stage stage, int rank, String boot) {
+    return stage.session().folder().recall(mark(rank, boot), Boolean.class).isPresent();
+  }
+
+  private static String mark(int rank, String boot) {
+    return "reboot." + rank + "." + boot;
+  }
+
+  /** For one who has found that another step {@link #wasAsked}. */
+  static void awaitNextBoot(Reach node) throws StepFailure {
+    Caller patient = node.caller().waitingAtLeast(LONGEST_BOOT);
+    String boot = node.caller().lastBoot().orElse("");
+    for (int looks = 0; looks < LOOKS_FOR_SHUTDOWN && patient.askBoot().equals(boot); looks++) {
+      Threads.pause(500);
+    }
+    node.caller().askBoot();
+  }
+
   private String await(String boot) throws StepFailure {
+    stage.session().folder().remember(mark(started.rank(), boot), Boolean.class, true);
     stage.note(Event.Kind.NOTICE, started.rank(), "rebooting");
     var logs = new CommandLogs(stage.session(), commands, started);
     var script = Script.resource(Reboot.class, "reboot.sh").as(Script.Trait.ON_HOST);

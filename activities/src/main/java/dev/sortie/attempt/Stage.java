@@ -55,7 +55,9 @@ final class Stage {
     variables = new NodeVariables(call, cluster, peers);
     silence = new Silence(step.tries().silence());
     var log = new Reference(Reference.Kind.LOG, step.id(), "");
-    logIsWanted = job.allSteps().stream().flatMap(Step::references).anyMatch(log::equals);
+    logIsWanted =
+        step.service() != null
+            || job.allSteps().stream().flatMap(Step::references).anyMatch(log::equals);
   }
 
   Session session() {
@@ -78,7 +80,7 @@ final class Stage {
     return silence;
   }
 
-  /** Whether another step refers to this one's log. */
+  /** Whether its log is to be found on the node, by another step or by the user. */
   boolean logIsWanted() {
     return logIsWanted;
   }
@@ -90,6 +92,11 @@ final class Stage {
   void begin(Instant began) {
     Duration timeout = step.tries().timeout();
     deadline = timeout == null ? null : began.plus(timeout);
+  }
+
+  boolean overdue() {
+    Instant end = deadline;
+    return end != null && Instant.now().isAfter(end);
   }
 
   void note(Event.Kind kind, int rank, String text) {
@@ -114,7 +121,8 @@ final class Stage {
 
   CommandPlan plan(Script script, Reach node) {
     boolean user = script.traits().contains(Script.Trait.USER);
-    Instant end = deadline;
+    // A background step's timeout is on its getting ready.
+    Instant end = step.service() == null ? deadline : null;
     return new CommandPlan(
         script,
         user ? Objects.requireNonNullElse(step.place().shellInit(), job.shellInit()) : "",
@@ -146,6 +154,9 @@ final class Stage {
         .env()
         .forEach((name, text) -> environment.put(name, text.fill(it -> value(it, node))));
     environment.putAll(variables.of(node.node()));
+    if (step.service() != null) {
+      environment.put("SORTIE_BACKGROUND", "true");
+    }
     return environment;
   }
 

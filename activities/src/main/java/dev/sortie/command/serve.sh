@@ -34,7 +34,7 @@ prepare() {
   [[ $run == /* ]] || run=$HOME/$run
   private=$run/.sortie/$3
   shift 3
-  mkdir -p "$run/work" "$private"/{bin,commands,entries,logs,scratch,stopped,undos}
+  mkdir -p "$run/work" "$private"/{bin,commands,entries,logs,scratch,services,stopped,undos}
   chmod 700 "$run"
   while (($#)); do
     [[ -s $private/bin/$1 ]] || { printf %s "$2" >"$private/bin/$1.$$" && mv "$private/bin/$1.$$" "$private/bin/$1"; } || return
@@ -185,8 +185,38 @@ link_log() { ln -sfn "../commands/$3/stdout" "$1/logs/$2"; }
 # offer_entry PRIVATE STEP WORD...
 offer_entry() { printf '%s\0' "${@:3}" >"$1/entries/$2.$$" && mv "$1/entries/$2.$$" "$1/entries/$2"; }
 
+# enrol_service PRIVATE STEP ID...
+enrol_service() {
+  local id
+  for id in "${@:3}"; do printf '%s\0' "$1/commands/$id"; done >"$1/services/$2.$$"
+  mv "$1/services/$2.$$" "$1/services/$2"
+}
+
+# print_dead_service PRIVATE STEP: nothing while all its commands run, else the end of one's output.
+print_dead_service() {
+  local dir
+  [[ -f $1/services/$2 ]] || return 0
+  while IFS= read -r -d '' dir; do
+    if [[ $(state "$dir") != running* ]]; then
+      tail -n 10 "$dir/stdout" 2>/dev/null | tail -c 65536
+      echo
+      tail -n 10 "$dir/stderr" 2>/dev/null | tail -c 65536
+      return 0
+    fi
+  done <"$1/services/$2"
+}
+
+# stop_service PRIVATE STEP ATTEMPT: spares that attempt.
+stop_service() {
+  local dir
+  [[ -f $1/services/$2 ]] || return 0
+  while IFS= read -r -d '' dir; do
+    [[ ${dir%.*} == "$1/commands/$3" ]] || stop "${dir%/*/*}" "${dir##*/}" </dev/null
+  done <"$1/services/$2"
+}
+
 # The tombstone stays, to refuse a worker that wakes after the run.
-discard() { rm -rf "${1:?}"/{bin,commands,entries,logs,scratch,undos}; }
+discard() { rm -rf "${1:?}"/{bin,commands,entries,logs,scratch,services,undos}; }
 
 # fetch PRIVATE ENTRY ARGUMENTS_OF_ARTIFACTS_SH...
 fetch() {

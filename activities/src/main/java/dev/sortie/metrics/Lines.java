@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** A command's output as a person reads it. */
 public final class Lines {
@@ -21,7 +22,16 @@ public final class Lines {
    * last state, and a long one its two ends. A log that cannot be read has none.
    */
   public static List<String> last(Path log, int count) {
-    String[] lines = tail(log).split("\n", -1);
+    return last(tail(log), count);
+  }
+
+  /** To follow an error message: each on a new line. */
+  public static String quoted(List<String> lines) {
+    return lines.stream().map(line -> "\n  | " + line).collect(Collectors.joining());
+  }
+
+  public static List<String> last(String text, int count) {
+    String[] lines = text.split("\n", -1);
     var last = new ArrayDeque<String>();
     for (int i = lines.length - 1; i >= 0 && last.size() < count; i--) {
       lines[i]

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A step whose id and place in the job are known, and whose other keys are still to be read. Each
@@ -17,18 +18,41 @@ final class Draft {
   final Section keys;
   final Optional<Draft> group;
   final boolean inSetup;
+
+  /** Whether it is the group of its last file's steps, and so has no scope of its own. */
+  final boolean isFile;
+
   final List<Draft> members = new ArrayList<>();
 
-  Draft(int index, String id, Section keys, Optional<Draft> group, boolean inSetup) {
+  /** The step files that it stands for, the outermost first. */
+  final List<StepFile> files;
+
+  /** The {@code env} blocks of those files' steps, and last its own. */
+  final List<Field> variables;
+
+  Draft(int index, String id, Expansion step, Optional<Draft> group, boolean inSetup) {
     this.index = index;
+    this.files = step.files();
+    this.variables = step.variables();
     this.id = id;
-    this.keys = keys;
+    this.keys = step.keys();
+    this.isFile = step.isFile();
     this.group = group;
     this.inSetup = inSetup;
   }
 
   boolean isGroup() {
-    return keys.has("steps");
+    return isFile || keys.has("steps");
+  }
+
+  /** The group at whose end its leavings are undone. */
+  Optional<Draft> scope() {
+    return group.flatMap(outer -> outer.isFile ? outer.scope() : Optional.of(outer));
+  }
+
+  /** As the job's {@code uses} has it. */
+  @Nullable String fileName() {
+    return files.isEmpty() ? null : files.get(0).name();
   }
 
   boolean isInside(Draft other) {

@@ -27,7 +27,10 @@ record Field(Yaml value, String label, Position keyAt, Params params, Problems p
 
   /** Reports a problem. The text goes on from the label, and ends with the remedy. */
   <T> Optional<T> refuse(String predicate) {
-    if (!(value instanceof Yaml.Broken)) {
+    Optional<Field> setting = params.setting(value);
+    if (setting.isPresent()) {
+      setting.get().refuse(predicate);
+    } else if (!(value instanceof Yaml.Broken)) {
       problems.add(value instanceof Yaml.Scalar ? value.at() : keyAt, label, predicate);
     }
     return Optional.empty();
@@ -62,6 +65,16 @@ record Field(Yaml value, String label, Position keyAt, Params params, Problems p
 
   Optional<String> text() {
     return template(References.NONE).map(Template::toString);
+  }
+
+  /** The id of a step, as the file that spells it means it. */
+  Optional<String> stepId() {
+    return text().map(id -> author().qualify(id));
+  }
+
+  /** The params of the file that spells this value, which a step file may have been given. */
+  Params author() {
+    return params.setting(value).map(Field::author).orElse(params);
   }
 
   /** Text that a shell will read, and that therefore takes no references. */
@@ -105,7 +118,7 @@ record Field(Yaml value, String label, Position keyAt, Params params, Problems p
     return References.soleParam(value)
         .flatMap(params::value)
         .flatMap(text -> YamlTree.ofParam(text, value.at(), problems))
-        .map(collection -> child(collection, label, value.at()))
+        .map(collection -> new Field(collection, label, value.at(), author(), problems))
         .orElse(this);
   }
 
@@ -117,8 +130,9 @@ record Field(Yaml value, String label, Position keyAt, Params params, Problems p
 
   /** A list's items. Anything else is a list of one, and empty text a list of none. */
   List<Field> items() {
-    if (expanded().value instanceof Yaml.Sequence list) {
-      return list.items().stream().map(item -> child(item, label, item.at())).toList();
+    Field whole = expanded();
+    if (whole.value instanceof Yaml.Sequence list) {
+      return list.items().stream().map(item -> whole.child(item, label, item.at())).toList();
     }
     return isEmpty() ? List.of() : List.of(this);
   }

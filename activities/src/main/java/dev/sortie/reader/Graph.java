@@ -75,7 +75,7 @@ final class Graph {
         doubtful.set(step.index, step.keys.mentions("needs"));
       }
       for (Field item : written.map(Field::items).orElse(List.of())) {
-        item.text()
+        item.stepId()
             .flatMap(id -> outline.find(item, id))
             .filter(need -> mayNeed(step, need, item))
             .ifPresentOrElse(found::add, () -> doubtful.set(step.index));

@@ -121,7 +121,7 @@ public final class JobReader {
     Map<String, Template> env =
         top.get("env").map(block -> Variables.env(block, ONLY_RUN_ID, secrets)).orElse(Map.of());
 
-    var outline = new Outline(top);
+    var outline = new Outline(top, paths);
     var graph = new Graph(outline);
     var placement =
         new Placement(

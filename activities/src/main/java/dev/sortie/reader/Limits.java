@@ -14,6 +14,7 @@ final class Limits {
   static final int EXPANSION = 8_000_000;
 
   static final int DEPTH = 64;
+  static final int FILE_DEPTH = 16;
   static final int STEPS = 2000;
   static final int NODES = 1024;
   static final int ATTEMPTS = 100;

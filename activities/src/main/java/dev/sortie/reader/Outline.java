@@ -42,12 +42,15 @@ final class Outline {
           "until",
           "gang",
           "silence",
+          "background",
+          "ready",
+          "port",
           "parse",
           "metrics",
           "artifacts");
   private static final List<String> KEYS =
       Stream.concat(GROUP_KEYS.stream(), COMMAND_KEYS.stream()).toList();
-  private static final List<String> PLANNED = List.of("foreach", "background", "ready", "port");
+  private static final List<String> PLANNED = List.of("foreach");
 
   final List<Draft> setup;
   final List<Draft> steps;
@@ -61,7 +64,10 @@ final class Outline {
   private boolean incomplete;
   private int count;
 
-  Outline(Section job) {
+  private final LocalPaths paths;
+
+  Outline(Section job, LocalPaths paths) {
+    this.paths = paths;
     setup = list(job.getOrGuess("setup"), "setup", Optional.empty(), true);
     steps = list(job.getOrGuess("steps"), "step", Optional.empty(), false);
     if (count == 0 && !incomplete) {
@@ -118,7 +124,7 @@ final class Outline {
               item.keyAt(), "the job", "has more than 2,000 steps. Split it, or loop in a script.");
     }
     Optional<Field> idField = item.named("a step").section().orElseThrow().get("id");
-    Optional<String> written = idField.flatMap(Field::text);
+    Optional<String> written = idField.flatMap(Field::stepId);
     incomplete |= idField.isPresent() && written.isEmpty();
     String id = written.orElse(madeId);
     Section keys = item.named("step " + quote(id)).section().orElseThrow().only(KEYS, PLANNED);
@@ -126,13 +132,23 @@ final class Outline {
         && keys.getOrGuess("id").orElse(item).value() instanceof Yaml.Scalar meant) {
       doubtful.add(meant.text());
     }
-    var draft = new Draft(count++, id, keys, group, inSetup);
+    var step = Expansion.of(keys, id, filesAround(group), paths, it -> it.only(KEYS, PLANNED));
+    var draft = new Draft(count++, id, step, group, inSetup);
     register(draft, keys.get("id").orElse(item).named(keys.owner().label()), written.isPresent());
+    incomplete |= step.broken();
     if (draft.isGroup()) {
       for (String key : COMMAND_KEYS) {
-        keys.reject(key, "cannot be on a group of \"steps\". Move it to a step in the group.");
+        draft.keys.reject(
+            key,
+            draft.isFile
+                ? "cannot be on a file of several steps. Move it to a step in the file."
+                : "cannot be on a group of \"steps\". Move it to a step in the group.");
       }
-      draft.members.addAll(list(keys.get("steps"), id, Optional.of(draft), inSetup));
+      Optional<Field> members =
+          draft.isFile
+              ? Optional.of(draft.files.get(draft.files.size() - 1).steps())
+              : keys.get("steps");
+      draft.members.addAll(list(members, id, Optional.of(draft), inSetup));
       if (draft.members.isEmpty() && !incomplete) {
         keys.refuse("is a group with no steps. Add one, or remove the group.");
       }
@@ -140,6 +156,16 @@ final class Outline {
       incomplete |= keys.mentions("steps");
     }
     return draft;
+  }
+
+  private static List<String> filesAround(Optional<Draft> group) {
+    return group
+        .map(
+            it ->
+                Stream.concat(
+                        filesAround(it.group).stream(), it.files.stream().map(StepFile::label))
+                    .toList())
+        .orElse(List.of());
   }
 
   private void register(Draft draft, Field field, boolean written) {

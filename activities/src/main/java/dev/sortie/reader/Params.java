@@ -5,6 +5,8 @@ import static dev.sortie.settings.Scalars.quote;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.util.RawValue;
+import dev.sortie.job.Template;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,7 +17,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 
-/** A job's params: their declarations, the values given for them, and their use. */
+/** The params of a job or of a step file: their declarations, their values, and their use. */
 final class Params {
   private static final List<String> KEYS = List.of("default", "help");
   private static final Pattern JSON_LITERAL =
@@ -29,17 +31,32 @@ final class Params {
   private final Set<String> unread = new LinkedHashSet<>();
   private boolean unreadable;
 
+  /** Of a step file: what {@code with} has set, and those values that only the run will know. */
+  private final Map<String, Field> settings = new LinkedHashMap<>();
+
+  private final Map<String, Template> deferred = new LinkedHashMap<>();
+  private final String idPrefix;
+  private final Optional<Path> folder;
+
+  /** For a job. */
+  Params() {
+    this("", Optional.empty());
+  }
+
+  /**
+   * For a step file, whose steps' ids get this prefix and whose own paths start from this folder.
+   */
+  Params(String idPrefix, Optional<Path> folder) {
+    this.idPrefix = idPrefix;
+    this.folder = folder;
+  }
+
   void read(Section job, Map<String, String> given) {
-    Optional<Field> block = job.getOrGuess("params");
-    var entries = block.flatMap(field -> field.entries(name -> "param " + quote(name)));
-    unreadable = block.isPresent() && entries.isEmpty();
-    Map<String, Field> fields = entries.orElse(Map.of());
-    declared.addAll(fields.keySet());
-    unread.addAll(declared);
+    Map<String, Field> fields = declarations(job);
     var meant = new LinkedHashSet<String>();
     for (String name : new TreeSet<>(given.keySet())) {
       if (!unreadable && !declared.contains(name)) {
-        block
+        job.getOrGuess("params")
             .orElse(job.owner())
             .named("the job")
             .refuseKey("has no param %s for -p to set. %s".formatted(quote(name), remedy(name)));
@@ -48,12 +65,102 @@ final class Params {
     }
     fields.forEach(
         (name, field) -> {
-          Variables.checkParamName(name, field);
-          declare(name, field, Optional.ofNullable(given.get(name)), meant.contains(name))
-              .filter(text -> Variables.checkValue(text, field))
-              .ifPresent(text -> values.put(name, text));
-          unread.remove(name);
+          Declaration declaration = Declaration.of(name, field);
+          if (!given.containsKey(name) && declaration.required() && !meant.contains(name)) {
+            field.refuseKey(
+                "%sis required. Give it with -p %s=VALUE."
+                    .formatted(declaration.help(), name.matches("\\w+") ? name : "NAME"));
+          }
+          Optional<String> fallback = declaration.fallback().flatMap(Params::text);
+          set(
+              name,
+              field,
+              Optional.ofNullable(given.get(name)).or(() -> fallback).map(Template::literal));
         });
+  }
+
+  /** Reads a step file's, with the values of the step that uses it. */
+  void read(Section file, Section with) {
+    Map<String, Field> fields = declarations(file);
+    if (!unreadable) {
+      with.only(fields.keySet());
+    }
+    fields.forEach(
+        (name, field) -> {
+          Declaration declaration = Declaration.of(name, field);
+          with.get(name).ifPresent(given -> settings.put(name, given));
+          if (!with.mentions(name) && declaration.required()) {
+            with.refuse(
+                "has no %s, which %sis required. Add it."
+                    .formatted(quote(name), declaration.help()));
+          }
+          Optional<Field> source = with.get(name).or(declaration::fallback);
+          // The references of `with` are checked once the order of the steps is known.
+          References.Rule rule = with.has(name) ? (any, reference) -> true : References.NONE;
+          set(
+              name,
+              source.orElse(field),
+              source.flatMap(
+                  it ->
+                      it.value() instanceof Yaml.Scalar
+                          ? it.template(rule)
+                          : text(it).map(Template::literal)));
+        });
+  }
+
+  private Map<String, Field> declarations(Section top) {
+    Optional<Field> block = top.getOrGuess("params");
+    var entries = block.flatMap(field -> field.entries(name -> "param " + quote(name)));
+    unreadable = block.isPresent() && entries.isEmpty();
+    Map<String, Field> fields = entries.orElse(Map.of());
+    declared.addAll(fields.keySet());
+    unread.addAll(declared);
+    return fields;
+  }
+
+  private void set(String name, Field field, Optional<Template> value) {
+    value
+        .filter(text -> Variables.checkValue(text.toString(), field))
+        .ifPresent(
+            text -> {
+              if (text.references().findAny().isPresent()) {
+                deferred.put(name, text);
+              } else {
+                values.put(name, text.toString());
+              }
+            });
+    unread.remove(name);
+  }
+
+  /** What a step file's commands get, once the rule has had its say on the references in them. */
+  Map<String, Template> exports(References.Rule rule, List<String> secrets) {
+    var all = new LinkedHashMap<String, Template>();
+    values.forEach((name, text) -> all.put(name, Template.literal(text)));
+    all.putAll(deferred);
+    settings.forEach(
+        (name, field) -> {
+          if (secrets.contains(name)) {
+            field.refuseKey("is also a secret. Remove it here: every command gets the secrets.");
+          } else if (deferred.containsKey(name)) {
+            field.template(rule);
+          }
+        });
+    return all;
+  }
+
+  /** Where the user has set the param of a step file that is all of this value. */
+  Optional<Field> setting(Yaml value) {
+    return References.soleParam(value).map(settings::get);
+  }
+
+  /** The id in the job of the step that this file calls so. */
+  String qualify(String id) {
+    return idPrefix + id;
+  }
+
+  /** Empty for the job's own. */
+  Optional<Path> folder() {
+    return folder;
   }
 
   Map<String, String> values() {
@@ -69,7 +176,7 @@ final class Params {
   }
 
   /** The text to put in place of a reference in this field. */
-  Optional<String> use(Field field, String name) {
+  Optional<Template> use(Field field, String name, References.Rule rule) {
     if (unread.contains(name)) {
       return field.refuse(
           "uses the param %s before it has a value. Declare that one first."
@@ -78,37 +185,43 @@ final class Params {
     if (!declared.contains(name) && !unreadable) {
       return field.refuse("uses the unknown param %s. %s".formatted(quote(name), remedy(name)));
     }
-    Optional<String> text = value(name);
-    text.ifPresent(found -> field.problems().spend(field.value().at(), found.length()));
-    return text;
+    Template later = deferred.get(name);
+    Optional<Template> text =
+        Optional.ofNullable(later).or(() -> value(name).map(Template::literal));
+    text.ifPresent(found -> field.problems().spend(field.value().at(), found.toString().length()));
+    return later != null && rule.equals(References.NONE)
+        ? text.filter(it -> it.references().allMatch(one -> rule.allows(field, one)))
+        : text;
   }
 
   private String remedy(String name) {
     return declared.isEmpty() ? "Declare it under \"params\"." : Spelling.remedy(name, declared);
   }
 
-  private static Optional<String> declare(
-      String name, Field field, Optional<String> given, boolean givenMisspelled) {
-    Optional<Field> fallback = Optional.of(field);
-    Optional<String> help = Optional.empty();
-    boolean reported = givenMisspelled;
-    if (field.value() instanceof Yaml.Mapping map
-        && !Collections.disjoint(map.entries().keySet(), KEYS)) {
-      Section section = field.section().orElseThrow().only(KEYS);
-      fallback = section.get("default");
-      help = section.get("help").flatMap(Field::scalar).map(Yaml.Scalar::text);
-      reported |= fallback.isEmpty() && section.mentions("default");
+  /**
+   * One entry under {@code params}.
+   *
+   * @param help empty, or in brackets and with a space after it
+   */
+  private record Declaration(Optional<Field> fallback, String help, boolean required) {
+    static Declaration of(String name, Field field) {
+      Variables.checkParamName(name, field);
+      Optional<Field> fallback = Optional.of(field);
+      Optional<String> help = Optional.empty();
+      boolean reported = false;
+      if (field.value() instanceof Yaml.Mapping map
+          && !Collections.disjoint(map.entries().keySet(), KEYS)) {
+        Section section = field.section().orElseThrow().only(KEYS);
+        fallback = section.get("default");
+        help = section.get("help").flatMap(Field::scalar).map(Yaml.Scalar::text);
+        reported = fallback.isEmpty() && section.mentions("default");
+      }
+      fallback = fallback.filter(found -> !isNothing(found.value()));
+      return new Declaration(
+          fallback,
+          help.map(about -> "(" + about.strip().replaceAll("\\s+", " ") + ") ").orElse(""),
+          fallback.isEmpty() && !reported);
     }
-    fallback = fallback.filter(found -> !isNothing(found.value()));
-    Optional<String> text = fallback.flatMap(Params::text);
-    if (given.isEmpty() && fallback.isEmpty() && !reported) {
-      field.refuseKey(
-          "%sis required. Give it with -p %s=VALUE."
-              .formatted(
-                  help.map(about -> "(" + about.strip().replaceAll("\\s+", " ") + ") ").orElse(""),
-                  name.matches("\\w+") ? name : "NAME"));
-    }
-    return given.or(() -> text);
   }
 
   private static boolean isNothing(Yaml value) {

@@ -55,10 +55,11 @@ final class References {
       right &= part.isPresent();
       List<String> more = part.map(Template::pieces).orElse(List.of(""));
       literal.append(more.get(0));
-      if (more.size() > 1) {
+      for (int i = 1; i < more.size(); i += 2) {
         pieces.add(literal.toString());
-        pieces.add(more.get(1));
+        pieces.add(more.get(i));
         literal.setLength(0);
+        literal.append(more.get(i + 1));
       }
     }
     pieces.add(literal.append(text, done, text.length()).toString());
@@ -68,12 +69,18 @@ final class References {
   /** What one reference, given without its braces, stands for. */
   static Optional<Template> resolve(Field field, String name, Rule rule) {
     if (name.startsWith(PARAMS)) {
-      return field.params().use(field, name.substring(PARAMS.length())).map(Template::literal);
+      return field.params().use(field, name.substring(PARAMS.length()), rule);
     }
-    Optional<Reference> reference = Reference.parse(name);
+    Optional<Reference> reference =
+        Reference.parse(name)
+            .map(
+                it ->
+                    it.step().isEmpty()
+                        ? it
+                        : new Reference(it.kind(), field.params().qualify(it.step()), it.name()));
     if (reference.isPresent()) {
       return rule.allows(field, reference.get())
-          ? Optional.of(new Template(List.of("", name, "")))
+          ? Optional.of(new Template(List.of("", reference.get().toString(), "")))
           : Optional.empty();
     }
     return field.refuse(

@@ -32,6 +32,38 @@ final class Section {
     return fields.keySet();
   }
 
+  /** With these keys but for the named ones, and the other's where this lacks them. */
+  Section over(Section other, Collection<String> dropped) {
+    var merged = new Section(owner, Map.of());
+    other.fields.forEach(
+        (key, field) -> merged.fields.put(key, field.named(quote(key) + " of " + owner.label())));
+    merged.guesses.putAll(other.guesses);
+    fields.forEach(
+        (key, field) -> {
+          if (!dropped.contains(key) && !field.isNull()) {
+            merged.fields.put(key, field);
+          }
+        });
+    guesses.forEach(
+        (key, field) -> {
+          if (!dropped.contains(key)) {
+            merged.guesses.put(key, field);
+          }
+        });
+    return merged;
+  }
+
+  /** A step's {@code with}, which is empty where it has none. Nothing if that is wrong. */
+  Optional<Field> with() {
+    return mentions("with")
+        ? get("with")
+        : Optional.of(
+            owner.child(
+                new Yaml.Mapping(owner.keyAt(), Map.of()),
+                "\"with\" of " + owner.label(),
+                owner.keyAt()));
+  }
+
   /** Drops the keys that hold anchors. */
   Section withoutExtensions() {
     fields.keySet().removeIf(key -> key.startsWith("x-"));

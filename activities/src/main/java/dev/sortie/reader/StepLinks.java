@@ -13,18 +13,7 @@ import java.util.Set;
 
 /** Checks what a step says of things outside it: its type, its container and its references. */
 final class StepLinks {
-  private static final List<String> PLANNED_TYPES =
-      List.of(
-          "efs",
-          "gpu",
-          "torchrun",
-          "tensorflow",
-          "ray",
-          "sagemaker-script",
-          "bandwidth-limit",
-          "monitor",
-          "jupyter",
-          "tensorboard");
+  private static final List<String> PLANNED_TYPES = List.of("bandwidth-limit", "monitor");
 
   private final StepTypes types;
   private final Graph graph;
@@ -77,7 +66,11 @@ final class StepLinks {
     if (types.find(name).isPresent()) {
       return types.find(name);
     }
-    if (PLANNED_TYPES.contains(name) || name.matches("\\.{0,2}/.*|.*\\.ya?ml")) {
+    if (StepFile.isNamed(name)) {
+      // One that could be read has taken the step's place.
+      return Optional.empty();
+    }
+    if (PLANNED_TYPES.contains(name)) {
       return field.refuse(
           "names %s, which is not supported yet. Write the step with \"run\"."
               .formatted(quote(name)));
@@ -89,7 +82,7 @@ final class StepLinks {
 
   private Optional<Draft> enter(Field field, Draft step) {
     return field
-        .text()
+        .stepId()
         .flatMap(id -> graph.findUpstream(field, id, step))
         .filter(container -> isEnterable(container, field) && isInScope(container, step, field));
   }
@@ -107,7 +100,7 @@ final class StepLinks {
   }
 
   private static boolean isInScope(Draft container, Draft step, Field field) {
-    Optional<Draft> ended = container.group.filter(scope -> !step.isInside(scope));
+    Optional<Draft> ended = container.scope().filter(scope -> !step.isInside(scope));
     ended.ifPresent(
         scope ->
             field.refuse(

@@ -20,6 +20,7 @@ final class StepReader {
   private static final Step.Place NOWHERE =
       new Step.Place(NodeSelection.ALL, null, null, Map.of(), null);
   private static final int ATTEMPTS_WITH_UNTIL = 5;
+  private static final Duration TIME_TO_GET_READY = Duration.ofMinutes(10);
   private static final Duration RETRY_DELAY = Duration.ofSeconds(2);
 
   private final Graph graph;
@@ -47,14 +48,22 @@ final class StepReader {
 
   private Step step(Draft draft, Step.Place outer) {
     Step.Place place = place(draft, outer);
+    Action action = action(draft, place);
+    Step.Service service = ServiceReader.read(draft.keys, action).orElse(null);
     return new Step(
-        draft.id, action(draft, place), trigger(draft), place, tries(draft), results(draft));
+        draft.id,
+        action,
+        trigger(draft),
+        place,
+        tries(draft, service != null),
+        results(draft),
+        service);
   }
 
   private Action action(Draft draft, Step.Place place) {
     Section keys = draft.keys;
     if (draft.isGroup()) {
-      return new Action.Group(read(draft.members, place));
+      return new Action.Group(read(draft.members, place), draft.fileName());
     }
     if (keys.has("uses")) {
       keys.reject("run", "cannot be used with \"uses\". Move it under \"with\", or keep only one.");
@@ -65,16 +74,11 @@ final class StepReader {
     } else if (!keys.mentions("uses")) {
       keys.reject("with", "holds the settings of a step type. Add \"uses\", or use \"env\".");
     }
-    return new Action.Run(command(keys, "run").orElse(""));
+    return new Action.Run(command(keys, "run").orElse(""), draft.fileName());
   }
 
   private Action uses(Draft draft, StepType<?> type) {
-    Field step = draft.keys.owner();
-    Field absent =
-        step.child(
-            new Yaml.Mapping(step.keyAt(), Map.of()), "\"with\" of " + step.label(), step.keyAt());
-    Optional<Field> with =
-        draft.keys.mentions("with") ? draft.keys.get("with") : Optional.of(absent);
+    Optional<Field> with = draft.keys.with();
     var reader = new WithReader(links.references(draft), uploads, secrets);
     return new Action.Uses(
         type.name(),
@@ -97,7 +101,8 @@ final class StepReader {
     References.Rule rule = links.references(draft);
     keys.owner().problems().spend(keys.owner().keyAt(), 10L * outer.env().size());
     var env = new LinkedHashMap<>(outer.env());
-    keys.get("env").ifPresent(field -> env.putAll(Variables.env(field, rule, secrets)));
+    draft.files.forEach(file -> env.putAll(file.params().exports(rule, secrets)));
+    draft.variables.forEach(field -> env.putAll(Variables.env(field, rule, secrets)));
     return new Step.Place(
         placement.of(draft).orElse(NodeSelection.ALL),
         links.container(draft).map(container -> container.id).orElse(null),
@@ -106,12 +111,15 @@ final class StepReader {
         keys.get("shell_init").flatMap(Field::shell).orElse(outer.shellInit()));
   }
 
-  private Step.Tries tries(Draft draft) {
+  private Step.Tries tries(Draft draft, boolean background) {
     Section keys = draft.keys;
-    boolean alwaysGang = links.type(draft).filter(StepType::gang).isPresent();
+    boolean alwaysGang = background || links.type(draft).filter(StepType::gang).isPresent();
     Optional<Boolean> gang = truth(keys, "gang");
     if (alwaysGang && !gang.orElse(true)) {
-      keys.reject("gang", "cannot be false: this type's nodes always fail together. Remove it.");
+      keys.reject(
+          "gang",
+          "cannot be false: this %s nodes always fail together. Remove it."
+              .formatted(background ? "background step's" : "type's"));
     }
     return new Step.Tries(
         keys.get("attempts")
@@ -119,7 +127,9 @@ final class StepReader {
             .orElse(keys.has("until") ? ATTEMPTS_WITH_UNTIL : 1),
         keys.get("retry_delay").flatMap(field -> field.as(Scalars::duration)).orElse(RETRY_DELAY),
         gang.orElse(alwaysGang),
-        keys.getUnlessEmpty("timeout").flatMap(Field::limit).orElse(null),
+        keys.getUnlessEmpty("timeout")
+            .flatMap(Field::limit)
+            .orElse(background ? TIME_TO_GET_READY : null),
         keys.getUnlessEmpty("silence").flatMap(Field::limit).orElse(null),
         command(keys, "unless").orElse(null),
         command(keys, "until").orElse(null),

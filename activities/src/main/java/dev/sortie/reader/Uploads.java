@@ -27,7 +27,10 @@ final class Uploads {
     var patterns = new ArrayList<String>();
     List<Field> items = field.items();
     for (Field item : items) {
-      item.text().filter(pattern -> check(item, List.of(pattern))).ifPresent(patterns::add);
+      item.text()
+          .map(pattern -> fromJob(item, pattern))
+          .filter(pattern -> check(item, List.of(pattern)))
+          .ifPresent(patterns::add);
     }
     return patterns.size() == items.size() ? add(field, patterns) : Optional.empty();
   }
@@ -42,6 +45,15 @@ final class Uploads {
 
   List<List<String>> selections() {
     return List.copyOf(selections);
+  }
+
+  /** A step file's own paths start from its folder. */
+  private String fromJob(Field item, String pattern) {
+    return item.author()
+        .folder()
+        .filter(folder -> !folder.equals(paths.directory()) && !pattern.matches("|[/~].*"))
+        .map(folder -> paths.directory().relativize(folder) + "/" + pattern)
+        .orElse(pattern);
   }
 
   private boolean check(Field field, List<String> patterns) {

@@ -5,6 +5,7 @@ import static dev.sortie.settings.Scalars.quote;
 import dev.sortie.api.StepFailure;
 import dev.sortie.job.Template;
 import dev.sortie.job.Value;
+import dev.sortie.settings.Scalars;
 import dev.sortie.settings.Settings;
 import dev.sortie.settings.Shape;
 import java.util.Collections;
@@ -74,7 +75,8 @@ final class WithReader {
     if (key.unsetWhenEmpty() && field.isEmpty() && !key.shellText()) {
       return Optional.of(literal(""));
     }
-    return value(field, key.shape(), key);
+    boolean switched = key.isSwitch() && field.expanded().value() instanceof Yaml.Scalar;
+    return value(field, switched ? new Shape.Scalar(Scalars::truth) : key.shape(), key);
   }
 
   private Optional<Value> value(Field field, Shape shape, Shape.Key key) {

@@ -10,7 +10,6 @@ import dev.sortie.store.RunFolder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Brings one command's output into the store. */
@@ -58,9 +57,6 @@ public final class CommandLogs {
   public String lastLines() {
     List<String> lines =
         files().stream().flatMap(file -> Lines.last(file, LAST_LINES).stream()).toList();
-    return lines.stream()
-        .skip(Math.max(0, lines.size() - LAST_LINES - 2))
-        .map(line -> "\n  | " + line)
-        .collect(Collectors.joining());
+    return Lines.quoted(lines.subList(Math.max(0, lines.size() - LAST_LINES - 2), lines.size()));
   }
 }

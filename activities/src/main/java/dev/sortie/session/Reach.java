@@ -5,6 +5,7 @@ import dev.sortie.command.Caller;
 import dev.sortie.command.CommandState;
 import dev.sortie.command.Commands;
 import dev.sortie.command.NodeFiles;
+import dev.sortie.command.NodeServices;
 import dev.sortie.command.Threads;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Durations;
@@ -17,7 +18,8 @@ import java.time.temporal.ChronoUnit;
 import java.util.function.Consumer;
 
 /** One activity's hold on one node. */
-public record Reach(ClusterNode node, Caller caller, Commands commands, NodeFiles files) {
+public record Reach(
+    ClusterNode node, Caller caller, Commands commands, NodeFiles files, NodeServices services) {
   private static final long LONGEST_PAUSE_MILLIS = 250;
 
   /** Looks at a command and says how it stands. */
@@ -49,7 +51,11 @@ public record Reach(ClusterNode node, Caller caller, Commands commands, NodeFile
   public static Reach over(Session session, Caller caller, ClusterNode node) {
     String key = session.run().key();
     return new Reach(
-        node, caller, new Commands(caller, key, node), new NodeFiles(caller, key, node));
+        node,
+        caller,
+        new Commands(caller, key, node),
+        new NodeFiles(caller, key, node),
+        new NodeServices(caller, key, node));
   }
 
   /** Looks often at first, since most commands are short, and four times a second in the end. */

@@ -53,6 +53,10 @@ public final class Settings {
   private Object component(Shape.Key key, Optional<Value> written, String path) throws StepFailure {
     var value =
         written.or(key::fallback).filter(found -> !(key.unsetWhenEmpty() && isEmpty(found)));
+    if (key.isSwitch() && value.orElse(null) instanceof Value.Text text) {
+      boolean on = (Boolean) convert(new Shape.Scalar(Scalars::truth), text, path);
+      value = on ? Optional.of(new Value.Fields(Map.of())) : Optional.empty();
+    }
     if (value.isPresent()) {
       Object bound = convert(key.shape(), value.get(), path);
       return key.optional() ? Optional.of(bound) : bound;

@@ -86,6 +86,13 @@ public sealed interface Shape {
       return optional || isCollection();
     }
 
+    /** Whether {@code true} stands for its record with no keys, and {@code false} for none. */
+    public boolean isSwitch() {
+      return optional
+          && shape instanceof Keys keys
+          && keys.byName().values().stream().noneMatch(Key::required);
+    }
+
     private boolean isCollection() {
       return shape instanceof ListOf || shape instanceof MapOf;
     }

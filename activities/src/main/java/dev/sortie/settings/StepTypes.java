@@ -1,16 +1,21 @@
 package dev.sortie.settings;
 
+import dev.sortie.api.Script;
 import dev.sortie.api.StepType;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** The step types that a job may use, by name. */
 public final class StepTypes {
+  private static final List<String> FILES = List.of("jupyter", "tensorboard");
+
   private final SortedMap<String, StepType<?>> byName = new TreeMap<>();
 
   public StepTypes(Iterable<? extends StepType<?>> types) {
@@ -37,7 +42,18 @@ public final class StepTypes {
     return Optional.ofNullable(byName.get(name));
   }
 
+  /** The text of a built-in type that is a step file. */
+  public static Optional<String> file(String name) {
+    return FILES.contains(name)
+        ? Optional.of(
+            Script.resource(StepTypes.class, "/dev/sortie/steps/" + name + ".yaml").text())
+        : Optional.empty();
+  }
+
+  /** Those of the files too. */
   public Set<String> names() {
-    return Collections.unmodifiableSet(byName.keySet());
+    var all = new TreeSet<>(byName.keySet());
+    all.addAll(FILES);
+    return Collections.unmodifiableSet(all);
   }
 }

@@ -60,14 +60,16 @@ commands_run() {
   local file words
   while read -r file; do
     mapfile -d '' words <"$file" || continue
-    [[ ${words[1]} != */bin/supervise.sh || ! -f ${words[2]}/record ]] || grep -q '^end ' "${words[2]}/record" || return 0
+    [[ ${words[1]} == */bin/supervise.sh && -f ${words[2]}/record ]] || continue
+    grep -q '^end ' "${words[2]}/record" || grep -qzx xSORTIE_BACKGROUND=true "${words[2]}/inputs" || return 0
   done < <(grep -lsz '/bin/supervise\.sh$' /proc/[0-9]*/cmdline)
   return 1
 }
 
-# A worker's idle connection is none of these. An sshd with a second connection is forwarding a port.
+# Neither a worker's idle connection nor a background step is any of these. An sshd with a second
+# connection is forwarding a port, and sortie-login is `sortie exec` or `cp`.
 in_use() {
-  commands_run || grep -qszE '^sshd(-session)?: .*@.*pts/' /proc/[0-9]*/cmdline ||
+  commands_run || grep -qszE '^sshd(-session)?: .*@.*pts/|^sortie-login$' /proc/[0-9]*/cmdline ||
     [[ -n $(ss -Htnp state established 2>/dev/null | grep -oE '"sshd(-session)?",pid=[0-9]+' | sort | uniq -d) ]]
 }
 

@@ -3,6 +3,7 @@ package dev.sortie.job;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a step does. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
@@ -15,22 +16,43 @@ public sealed interface Action {
   /** The name that this kind of step goes by in plans, records and Temporal's timeline. */
   String type();
 
-  /** Shell text. */
-  record Run(String script) implements Action {
+  /**
+   * Shell text.
+   *
+   * @param file the step file that it is from, as {@code uses} named it
+   */
+  record Run(String script, @Nullable String file) implements Action {
+    public Run(String script) {
+      this(script, null);
+    }
+
     @Override
     public String type() {
-      return "run";
+      return file == null ? "run" : file;
     }
   }
 
   /** A step type with its settings. */
   record Uses(String type, Value.Fields with) implements Action {}
 
-  /** Steps that share a scope. */
-  record Group(List<Step> steps) implements Action {
+  /**
+   * Steps that are tried, timed and skipped together.
+   *
+   * @param file the step file that they are from, as {@code uses} named it
+   */
+  record Group(List<Step> steps, @Nullable String file) implements Action {
+    public Group(List<Step> steps) {
+      this(steps, null);
+    }
+
     @Override
     public String type() {
-      return "group";
+      return file == null ? "group" : file;
+    }
+
+    /** What a file's steps leave behind lasts as long as any other step's would. */
+    public boolean hasOwnScope() {
+      return file == null;
     }
   }
 }

@@ -10,9 +10,33 @@ import org.jspecify.annotations.Nullable;
  * One step, with every default applied and everything that its groups give it folded in.
  *
  * @param id unique in the job, of letters, digits, {@code -} and {@code _}
+ * @param service set for a step with {@code background: true}
  */
 public record Step(
-    String id, Action action, Trigger trigger, Place place, Tries tries, Results results) {
+    String id,
+    Action action,
+    Trigger trigger,
+    Place place,
+    Tries tries,
+    Results results,
+    @Nullable Service service) {
+  public Step(
+      String id, Action action, Trigger trigger, Place place, Tries tries, Results results) {
+    this(id, action, trigger, place, tries, results, null);
+  }
+
+  /**
+   * When a background step counts as done, and what of it the user can reach. With neither kind of
+   * check, it is ready once it has started.
+   *
+   * @param headOnly whether only its first node is checked, as for a launcher
+   * @param port forwarded from its first node
+   */
+  public record Service(
+      @Nullable Integer readyPort,
+      @Nullable String readyCommand,
+      boolean headOnly,
+      @Nullable Integer port) {}
 
   /**
    * What decides whether and when a step starts.

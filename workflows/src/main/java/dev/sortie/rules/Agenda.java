@@ -59,6 +59,11 @@ public final class Agenda {
     }
   }
 
+  /** For a failure that is no step's end, such as a background process's death. */
+  public void fail(String error) {
+    failure = Objects.requireNonNullElse(failure, error);
+  }
+
   public void cancel() {
     cancelled = true;
   }
@@ -66,7 +71,7 @@ public final class Agenda {
   /** Unlike a cancel or a failure, this spares no step. */
   public void halt(String why) {
     halted = true;
-    failure = Objects.requireNonNullElse(failure, why);
+    fail(why);
   }
 
   public boolean halted() {

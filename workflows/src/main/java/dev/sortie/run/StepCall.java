@@ -2,6 +2,7 @@ package dev.sortie.run;
 
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks for one attempt at a step. The step's text is in the store, with the rest of the job.
@@ -14,6 +15,7 @@ import java.util.Map;
  * @param boots the boot ids that differ from those at the start of the run, by rank
  * @param failFast whether the first node's failure ends the attempt
  * @param afterReboot whether this is a repeat of {@code setup}
+ * @param phase null for an attempt itself
  */
 public record StepCall(
     RunRef run,
@@ -25,7 +27,25 @@ public record StepCall(
     Map<String, String> values,
     Map<Integer, String> boots,
     boolean failFast,
-    boolean afterReboot) {
+    boolean afterReboot,
+    @Nullable Phase phase) {
+  /** What follows a background step's attempt. The call returns only when its process has died. */
+  public enum Phase {
+    /** The attempt has succeeded, and its commands go on. */
+    TENDING,
+    /** An earlier run on this named cluster has started the commands. */
+    INHERITED
+  }
+
+  public StepCall in(Phase later) {
+    return new StepCall(
+        run, step, serial, attempt, ranks, scope, values, boots, failFast, afterReboot, later);
+  }
+
+  public StepCall on(List<Integer> fewer) {
+    return new StepCall(
+        run, step, serial, attempt, fewer, scope, values, boots, failFast, afterReboot, phase);
+  }
 
   /** What the ids of this attempt's commands start with. */
   public String name() {

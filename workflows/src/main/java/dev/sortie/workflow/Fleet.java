@@ -6,6 +6,7 @@ import dev.sortie.job.Job;
 import dev.sortie.job.Step;
 import dev.sortie.run.AttemptResult;
 import dev.sortie.run.ClusterNode;
+import dev.sortie.run.NodeResult;
 import dev.sortie.run.StepCall;
 import dev.sortie.run.StopCall;
 import io.temporal.workflow.CancellationScope;
@@ -61,8 +62,20 @@ final class Fleet {
     return new TreeMap<>(boots);
   }
 
+  /** Makes the call, and notes what it shows of the nodes. */
+  AttemptResult attempt(Step step, StepCall call) {
+    int then = epoch;
+    AttemptResult result =
+        Stubs.step(step.id()).execute(step.action().type(), AttemptResult.class, call);
+    noteBoots(result);
+    result.nodes().stream()
+        .filter(node -> node.outcome() == NodeResult.Outcome.LOST)
+        .forEach(node -> lose(node.rank(), then));
+    return result;
+  }
+
   /** Steps side by side each report the same reboot, some of them late; it counts once. */
-  void noteBoots(AttemptResult result) {
+  private void noteBoots(AttemptResult result) {
     boolean justLookedAt = result.nodes().isEmpty();
     result
         .boots()
@@ -97,7 +110,7 @@ final class Fleet {
     return ranks.stream().filter(rank -> replacedIn.getOrDefault(rank, 0) > then).toList();
   }
 
-  void lose(int rank, int then) {
+  private void lose(int rank, int then) {
     if (replacedSince(then, List.of(rank)).isEmpty()) {
       lost.add(rank);
     }

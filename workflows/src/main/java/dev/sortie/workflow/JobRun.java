@@ -110,7 +110,7 @@ public final class JobRun implements JobWorkflow {
       activities.sendFiles(
           ledger.run(), IntStream.range(0, job.cluster().count()).boxed().toList());
     }
-    new Scheduler(job, ledger, recovery).run(job.topLevel(), "");
+    new Scheduler(job, ledger, new Fleet(job, ledger, recovery)).runJob();
   }
 
   private void settle(RunRecord outcome, Promise<RunRecord> owner) {

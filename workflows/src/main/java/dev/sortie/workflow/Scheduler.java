@@ -10,6 +10,7 @@ import dev.sortie.run.Status;
 import io.temporal.failure.CanceledFailure;
 import io.temporal.workflow.Async;
 import io.temporal.workflow.CancellationScope;
+import io.temporal.workflow.Functions;
 import io.temporal.workflow.Workflow;
 import java.time.Duration;
 import java.util.HashMap;
@@ -24,17 +25,38 @@ final class Scheduler {
   private final Ledger ledger;
   private final Fleet fleet;
   private final StepRunner runner;
+  private final Job job;
+  private final Map<String, Agenda> agendaOfScope = new HashMap<>();
   private int ends;
 
-  Scheduler(Job job, Ledger ledger, Recovery recovery) {
+  Scheduler(Job job, Ledger ledger, Fleet fleet) {
+    this.job = job;
     this.ledger = ledger;
-    this.fleet = new Fleet(job, ledger, recovery);
-    this.runner = new StepRunner(job, ledger, fleet);
+    this.fleet = fleet;
+    this.runner = new StepRunner(job, ledger, fleet, new Services(ledger, fleet, this::failScope));
+  }
+
+  void runJob() {
+    runScope(job.topLevel(), "");
+  }
+
+  private void runScope(List<Step> steps, String scope) {
+    var agenda = new Agenda(steps);
+    agendaOfScope.put(scope, agenda);
+    try {
+      run(agenda, scope);
+    } finally {
+      runner.endServices(steps.stream().flatMap(Step::withMembers).toList());
+    }
+  }
+
+  private void failScope(String scope, String error) {
+    Objects.requireNonNull(agendaOfScope.get(scope)).fail(error);
+    ends++;
   }
 
   /** Returns or throws only when every one of the steps has ended, also after a cancel. */
-  void run(List<Step> steps, String scope) {
-    var agenda = new Agenda(steps);
+  private void run(Agenda agenda, String scope) {
     CancellationScope caller = CancellationScope.current();
     Map<String, CancellationScope> running = new HashMap<>();
     Scopes.regardless(
@@ -101,16 +123,16 @@ final class Scheduler {
       return Status.SKIPPED;
     }
     return step.action() instanceof Action.Group group
-        ? performGroup(step, group.steps())
+        ? performGroup(step, group, scope)
         : runner.run(step, scope);
   }
 
-  private Status performGroup(Step group, List<Step> members) {
+  private Status performGroup(Step group, Action.Group members, String outer) {
     for (int attempt = 1; ; attempt++) {
       int number = attempt;
       ledger.update(group, record -> record.running(number, Scopes.now()));
       try {
-        attemptGroup(group, members);
+        attemptGroup(group, members, outer);
         return Status.SUCCEEDED;
       } catch (RuntimeException e) {
         if (Scopes.isCancel(e)
@@ -121,15 +143,17 @@ final class Scheduler {
         }
       }
       Workflow.sleep(Attempts.waitAfter(group.tries(), attempt));
-      ledger.reset(members, group.id());
+      ledger.reset(members.steps(), group.id());
     }
   }
 
-  private void attemptGroup(Step group, List<Step> members) {
+  private void attemptGroup(Step group, Action.Group members, String outer) {
     var done = Workflow.<Void>newPromise();
-    var body =
-        Workflow.newCancellationScope(
-            () -> done.completeFrom(Async.procedure(() -> run(members, group.id()))));
+    Functions.Proc work =
+        members.hasOwnScope()
+            ? () -> runScope(members.steps(), group.id())
+            : () -> run(new Agenda(members.steps()), outer);
+    var body = Workflow.newCancellationScope(() -> done.completeFrom(Async.procedure(work)));
     Duration limit = group.tries().timeout();
     body.run();
     Scopes.regardless(
@@ -139,7 +163,10 @@ final class Scheduler {
           }
           Workflow.await(done::isCompleted);
         });
-    fleet.endScope(group.id(), group.withMembers().toList());
+    if (members.hasOwnScope() || done.getFailure() != null) {
+      runner.endServices(group.withMembers().toList());
+      fleet.endScope(members.hasOwnScope() ? group.id() : outer, group.withMembers().toList());
+    }
     if (limit != null
         && body.isCancelRequested()
         && !CancellationScope.current().isCancelRequested()) {

@@ -10,8 +10,8 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Repeats the finished steps of {@code setup} on nodes that are new or have rebooted, before
- * anything else.
+ * Repeats the finished steps of {@code setup}, and the background steps, on nodes that are new or
+ * have rebooted, before anything else.
  */
 final class SetupKeeper {
   private static final int MOST_ROUNDS = 3;
@@ -19,6 +19,7 @@ final class SetupKeeper {
   private final Set<String> setupIds;
   private final Ledger ledger;
   private final Fleet fleet;
+  private final Services services;
   private final Repeater repeater;
   private final Map<String, Finished> finished = new LinkedHashMap<>();
   private boolean busy;
@@ -35,7 +36,8 @@ final class SetupKeeper {
 
   private record Finished(Step step, String scope) {}
 
-  SetupKeeper(Job job, Ledger ledger, Fleet fleet, Repeater repeater) {
+  SetupKeeper(Job job, Ledger ledger, Fleet fleet, Services services, Repeater repeater) {
+    this.services = services;
     this.setupIds =
         job.setup().stream().flatMap(Step::withMembers).map(Step::id).collect(Collectors.toSet());
     this.ledger = ledger;
@@ -44,9 +46,14 @@ final class SetupKeeper {
   }
 
   void remember(Step step, String scope) {
-    if (setupIds.contains(step.id())) {
+    if (setupIds.contains(step.id()) || step.service() != null) {
       finished.put(step.id(), new Finished(step, scope));
     }
+  }
+
+  /** Those of setup stay, since the rest of their group may need them when it is repeated. */
+  void forgetServices(List<Step> steps) {
+    steps.stream().map(Step::id).filter(id -> !setupIds.contains(id)).forEach(finished::remove);
   }
 
   /**
@@ -93,9 +100,10 @@ final class SetupKeeper {
           && !scope.isEmpty()
           && ledger.step(scope).status().ended()
           && !rebooted.isEmpty()) {
-        fleet.endScope(
-            scope,
-            steps.stream().filter(it -> it.scope().equals(scope)).map(Finished::step).toList());
+        var members =
+            steps.stream().filter(it -> it.scope().equals(scope)).map(Finished::step).toList();
+        members.forEach(services::lookAway);
+        fleet.endScope(scope, members);
       }
     }
   }

@@ -12,6 +12,7 @@ import dev.sortie.run.StepCall;
 import io.temporal.workflow.Workflow;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +22,18 @@ final class StepRunner {
   private final Ledger ledger;
   private final Fleet fleet;
   private final SetupKeeper setup;
+  private final Services services;
 
-  StepRunner(Job job, Ledger ledger, Fleet fleet) {
+  StepRunner(Job job, Ledger ledger, Fleet fleet, Services services) {
     this.ledger = ledger;
     this.fleet = fleet;
+    this.services = services;
     this.setup =
         new SetupKeeper(
             job,
             ledger,
             fleet,
+            services,
             (step, scope, ranks) -> new Execution(step, scope, ranks, true).run());
   }
 
@@ -42,12 +46,24 @@ final class StepRunner {
       throw Scopes.failure(
           "step \"%s\" cannot run: a node that it needs is lost".formatted(step.id()));
     }
-    Status status =
-        ranks.isEmpty() || ledger.step(step.id()).keptFrom() != null
-            ? Status.SKIPPED
-            : new Execution(step, scope, ranks, false).run();
+    Status status = Status.SKIPPED;
+    if (!ranks.isEmpty()) {
+      var execution = new Execution(step, scope, ranks, false);
+      status = ledger.step(step.id()).keptFrom() == null ? execution.run() : execution.inherit();
+    }
     setup.remember(step, scope);
     return status;
+  }
+
+  /** These steps' scope is over, so its background steps are neither watched nor repeated. */
+  void endServices(List<Step> steps) {
+    setup.forgetServices(steps);
+    services.release(steps);
+  }
+
+  /** For nodes that outlast the run: repeats setup now where it is due before the next step. */
+  void restoreSetup() {
+    setup.restore();
   }
 
   /** One pass over a step. A repeat after a reboot leaves the step's record as it is. */
@@ -67,7 +83,16 @@ final class StepRunner {
       this.attempts = new Attempts(step.tries(), ranks);
     }
 
+    /** For a step that an earlier run has done. */
+    Status inherit() {
+      if (step.service() != null) {
+        services.tend(step, call(0, ranks, values()).in(StepCall.Phase.INHERITED));
+      }
+      return Status.SKIPPED;
+    }
+
     Status run() {
+      services.lookAway(step);
       try {
         tryUntilDone();
       } catch (RuntimeException e) {
@@ -79,6 +104,13 @@ final class StepRunner {
       }
       if (attempts.allSkipped()) {
         return Status.SKIPPED;
+      }
+      if (step.service() != null) {
+        if (!afterReboot) {
+          ledger.update(step, record -> record.with(attempts.taken()));
+        }
+        services.tend(step, Objects.requireNonNull(last).in(StepCall.Phase.TENDING));
+        return Status.SUCCEEDED;
       }
       List<String> unfetched = collect();
       if (!unfetched.isEmpty()) {
@@ -103,16 +135,12 @@ final class StepRunner {
         StepCall call = call(fleet.nextSerial(step), attempts.pending(), values);
         last = call;
         int epoch = fleet.epoch();
-        AttemptResult result =
-            Stubs.step(step.id()).execute(step.action().type(), AttemptResult.class, call);
-        fleet.noteBoots(result);
+        AttemptResult result = fleet.attempt(step, call);
         if (result.nodes().isEmpty()) {
           continue;
         }
         attempts.record(result.nodes());
-        result.nodes().stream()
-            .filter(node -> node.outcome() == NodeResult.Outcome.LOST)
-            .forEach(node -> fleet.lose(node.rank(), epoch));
+
         NodeResult failed = attempts.failure().orElse(null);
         if (failed == null) {
           return;
@@ -173,7 +201,8 @@ final class StepRunner {
           values,
           fleet.boots(),
           attempts.failFast(),
-          afterReboot);
+          afterReboot,
+          null);
     }
 
     /** Records what the step gave and fetches its artifacts; returns what could not be fetched. */

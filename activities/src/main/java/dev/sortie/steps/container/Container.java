@@ -9,6 +9,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Checks;
 import dev.sortie.steps.Words;
 import java.util.List;
 import java.util.Optional;
@@ -34,9 +35,7 @@ public final class Container implements StepType<Container.Settings> {
                   .formatted(mount));
         }
       }
-      if (sshPort.filter(port -> port < 1 || port > 65535).isPresent()) {
-        throw new IllegalArgumentException("\"ssh_port\" must be from 1 to 65535.");
-      }
+      sshPort.ifPresent(port -> Checks.port("ssh_port", port));
     }
   }
 

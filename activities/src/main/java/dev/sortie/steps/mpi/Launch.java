@@ -10,11 +10,13 @@ import dev.sortie.api.Node;
 import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /**
  * One run of mpirun, without SSH. Its remote shell only writes down the command line of each node's
@@ -22,6 +24,8 @@ import java.util.concurrent.ConcurrentHashMap;
  * variables, secrets, folder and container as any command does, and a stop reaches them.
  */
 final class Launch {
+  private static final int SECONDS_TO_CALL_IN = 90;
+
   private final Mpi.Settings settings;
   private final List<String> arguments;
   private final StepContext context;
@@ -38,8 +42,10 @@ final class Launch {
 
   void run() throws StepFailure {
     context.forEachNode(this::prepare);
+    Fabric.check(settings.args(), context);
     Command mpirun = head.start("mpirun", mpirun());
     Map<Integer, Command> daemons = startDaemons(mpirun);
+    awaitRanks(mpirun, daemons);
     watch(mpirun, daemons);
     if (mpirun.await() != 0) {
       blame(mpirun, daemons);
@@ -94,6 +100,26 @@ final class Launch {
           });
     }
     return daemons;
+  }
+
+  /** A daemon may go on dialling an address that leads nowhere, and mpirun waits for it. */
+  private void awaitRanks(Command mpirun, Map<Integer, Command> daemons) throws StepFailure {
+    if (daemons.isEmpty()) {
+      return;
+    }
+    Command begun = head.start("begun", plumbing(head, "begun.sh"));
+    for (int seconds = 0; !begun.endsWithin(Duration.ofSeconds(1)); seconds++) {
+      if (Stream.concat(Stream.of(mpirun), daemons.values().stream())
+          .anyMatch(command -> command.endsWithin(Duration.ZERO))) {
+        return;
+      }
+      if (seconds == SECONDS_TO_CALL_IN) {
+        throw new StepFailure(
+            head,
+            "no rank has started after %d s, since not every node's daemon has reached mpirun. Check oob_tcp_if_include if you have set it, and that the nodes reach each other on every TCP port."
+                .formatted(SECONDS_TO_CALL_IN));
+      }
+    }
   }
 
   /** Returns when mpirun ends. It would wait for ever for a daemon that never called in. */

@@ -5,6 +5,7 @@ import dev.sortie.api.ShellText;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Checks;
 import dev.sortie.steps.Words;
 import java.util.List;
 import java.util.Optional;
@@ -18,9 +19,7 @@ public final class Mpi implements StepType<Mpi.Settings> {
       @Doc("More words for mpirun.") List<String> args) {
     public Settings {
       args = Words.of(args);
-      if (slots.filter(count -> count < 1).isPresent()) {
-        throw new IllegalArgumentException("\"slots\" must be at least 1.");
-      }
+      Checks.slots(slots);
       for (String word : args) {
         if (word.matches("--?(H|host|hostfile|machinefile)(=.*)?")) {
           throw new IllegalArgumentException(

@@ -1,11 +1,14 @@
 package dev.sortie.steps.nccltest;
 
+import static dev.sortie.api.Script.Trait.USER;
+
 import dev.sortie.api.Default;
 import dev.sortie.api.Doc;
 import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Checks;
 import dev.sortie.steps.Words;
 import dev.sortie.steps.mpi.Mpi;
 import java.util.ArrayList;
@@ -24,12 +27,13 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
           Optional<String> binary,
       @Doc("The program's arguments. Default: -b 8 -e 1G -f 2 -g 1.") List<String> args,
       @Doc("Ranks on each node. Default: its GPUs, or 1 where it has none.")
-          Optional<Integer> slots) {
+          Optional<Integer> slots,
+      @Doc("The URL of the source archive to build where the collective's program is missing.")
+          @Default("https://github.com/NVIDIA/nccl-tests/archive/refs/tags/v2.17.6.tar.gz")
+          String source) {
     public Settings {
       args = Words.of(args);
-      if (slots.filter(count -> count < 1).isPresent()) {
-        throw new IllegalArgumentException("\"slots\" must be at least 1.");
-      }
+      Checks.slots(slots);
     }
   }
 
@@ -69,15 +73,23 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
 
   @Override
   public void run(Settings settings, StepContext context) throws StepFailure {
-    var words = new ArrayList<String>();
-    words.add(
-        settings
-            .binary()
-            .filter(path -> !path.isEmpty())
-            .orElse(settings.collective().name().toLowerCase(Locale.ROOT) + "_perf"));
+    Optional<String> given = settings.binary().filter(path -> !path.isEmpty());
+    String wanted = given.orElse(settings.collective().name().toLowerCase(Locale.ROOT) + "_perf");
+    if (given.isEmpty()) {
+      var build =
+          script("build.sh")
+              .with("sortie_wanted", wanted)
+              .with("sortie_source", settings.source())
+              .as(USER);
+      context.forEachNode(node -> node.start("build", build).awaitSuccess());
+    }
+    var words = new ArrayList<>(List.of(wanted, settings.source()));
     words.addAll(settings.args().isEmpty() ? USUAL_ARGS : settings.args());
-    String program =
-        Script.resource(NcclTest.class, "/dev/sortie/steps/common.sh", "measure.sh").text();
-    new Mpi().run(new Mpi.Settings(program, settings.slots(), List.of()), words, context);
+    var ranks = new Mpi.Settings(script("measure.sh").text(), settings.slots(), List.of());
+    new Mpi().run(ranks, words, context);
+  }
+
+  private static Script script(String file) {
+    return Script.resource(NcclTest.class, "/dev/sortie/steps/common.sh", "places.sh", file);
   }
 }

@@ -1,11 +1,9 @@
 # shellcheck shell=bash
-# One rank. $1 is the program, and the rest are its arguments.
-wanted=$1
-shift
+# One rank. $1 is the program, $2 the source that it may have been built from, and the rest its arguments.
+wanted=$1 source=$2
+shift 2
 [[ $wanted != */* ]] || wanted=$(absolute "$wanted")
-# Where AWS's images and the Deep Learning AMI keep them.
-places=$PATH:$PWD:/opt/nccl-tests/build$(printf ':%s' /usr/local/cuda/efa/test-cuda-*)
-program=$(PATH=$places type -P -- "$wanted" || true)
+program=$(find_program "$wanted" "$source")
 [[ -f $program && -x $program ]] ||
   fail "There is no program $wanted here. Build nccl-tests with MPI=1, and give its path as \"binary\"."
 

@@ -1,0 +1,93 @@
+package dev.sortie.steps.ray;
+
+import static dev.sortie.api.Script.Trait.QUIET;
+import static dev.sortie.api.Script.Trait.USER;
+
+import dev.sortie.api.Command;
+import dev.sortie.api.Default;
+import dev.sortie.api.Doc;
+import dev.sortie.api.Node;
+import dev.sortie.api.Script;
+import dev.sortie.api.ShellText;
+import dev.sortie.api.StepContext;
+import dev.sortie.api.StepFailure;
+import dev.sortie.api.StepType;
+import dev.sortie.steps.Checks;
+import dev.sortie.steps.Servers;
+import dev.sortie.steps.Words;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** Starts Ray on the step's nodes, runs a driver on the first, and stops Ray. */
+public final class Ray implements StepType<Ray.Settings> {
+  public record Settings(
+      @Doc("The driver, which runs once, on the first node.") @ShellText String run,
+      @Doc("More words for ray start, on every node.") List<String> args,
+      @Doc("More words for ray start --head alone.") List<String> headArgs,
+      @Doc("The port of Ray's head.") @Default("6379") int port) {
+    public Settings {
+      args = Words.of(args);
+      headArgs = Words.of(headArgs);
+      Checks.command(run);
+      Checks.port("port", port);
+      if (Stream.concat(args.stream(), headArgs.stream())
+          .anyMatch(word -> word.matches("--(head|address|port)(=.*)?"))) {
+        throw new IllegalArgumentException(
+            "Sortie gives ray start its --head, --address and --port. Use \"nodes\" and \"port\".");
+      }
+    }
+  }
+
+  @Override
+  public String name() {
+    return "ray";
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public boolean gang() {
+    return true;
+  }
+
+  @Override
+  public void run(Settings settings, StepContext context) throws StepFailure {
+    Node head = context.nodes().get(0);
+    var byNode = new ConcurrentHashMap<Node, Command>();
+    context.forEachNode(
+        node -> {
+          var words = new ArrayList<>(settings.args());
+          if (node.equals(head)) {
+            words.addAll(settings.headArgs());
+          }
+          var start =
+              script("start.sh", settings, head)
+                  .with("sortie_role", node.equals(head) ? "head" : "worker")
+                  .with("sortie_ip", node.ip())
+                  .with("sortie_options", words);
+          byNode.put(node, node.start("ray", start.as(QUIET)));
+        });
+    var daemons = List.copyOf(byNode.values());
+    var gather =
+        script("gather.sh", settings, head).with("sortie_nodes", Integer.toString(daemons.size()));
+    Servers.awaitBeside(List.of(head.start("gather", gather.as(QUIET))), daemons);
+    var driver = script("driver.sh", settings, head).with("sortie_run", settings.run());
+    Servers.awaitBeside(List.of(head.start("driver", driver)), daemons);
+    // Not `ray stop`, which would also end any other Ray on the same machine.
+    context.forEachNode(node -> Objects.requireNonNull(byNode.get(node)).stop());
+  }
+
+  private static Script script(String file, Settings settings, Node head) {
+    return Script.resource(
+            Ray.class, "/dev/sortie/steps/common.sh", "/dev/sortie/steps/python.sh", file)
+        .with("sortie_head", head.ip())
+        .with("sortie_port", Integer.toString(settings.port()))
+        .as(USER);
+  }
+}

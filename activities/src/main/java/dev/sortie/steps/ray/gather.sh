@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# Waits until every node has joined.
+: "${sortie_head?}" "${sortie_port?}" "${sortie_nodes?}"
+find_python
+until (exec 3<>"/dev/tcp/$sortie_head/$sortie_port") 2>/dev/null; do sleep 0.3; done
+"${sortie_python?}" - "$sortie_head:$sortie_port" "$sortie_nodes" <<'PYTHON'
+import sys, time, ray
+
+address, wanted, end, joined = sys.argv[1], int(sys.argv[2]), time.monotonic() + 300, []
+while len(joined) < wanted:
+    if time.monotonic() > end:
+        sys.exit(f"After 5 minutes only {joined} of {wanted} nodes have joined Ray. It needs every TCP port open between them.")
+    time.sleep(0.3)
+    try:
+        ray.init(address=address, ignore_reinit_error=True, logging_level="CRITICAL")
+        joined = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]
+    except (ConnectionError, RuntimeError) as early:
+        print(early, file=sys.stderr)
+PYTHON

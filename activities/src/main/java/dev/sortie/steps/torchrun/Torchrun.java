@@ -1,0 +1,84 @@
+package dev.sortie.steps.torchrun;
+
+import static dev.sortie.api.Script.Trait.USER;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.api.Default;
+import dev.sortie.api.Doc;
+import dev.sortie.api.Node;
+import dev.sortie.api.Script;
+import dev.sortie.api.ShellText;
+import dev.sortie.api.StepContext;
+import dev.sortie.api.StepFailure;
+import dev.sortie.api.StepType;
+import dev.sortie.steps.Checks;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Runs a command as the workers of PyTorch's launcher, with a static rendezvous on the first node.
+ */
+public final class Torchrun implements StepType<Torchrun.Settings> {
+  public record Settings(
+      @Doc("The command that each worker runs. One that starts with a .py file or -m gets python.")
+          @ShellText
+          String run,
+      @Doc("Workers on each node. Default: its GPUs, or 1 where it has none.")
+          Optional<Integer> slots,
+      @Doc("The port of the rendezvous on the first node.") @Default("29500") int port) {
+    public Settings {
+      Checks.command(run);
+      Checks.slots(slots);
+      Checks.port("port", port);
+    }
+
+    /** People also write what they would put after {@code torchrun}. */
+    String command() {
+      return run.strip().matches("(?s)(-m|[^\\s=]+\\.py)(\\s.*)?")
+          ? "\"$SORTIE_PYTHON\" " + run.strip()
+          : run;
+    }
+  }
+
+  @Override
+  public String name() {
+    return "torchrun";
+  }
+
+  @Override
+  public Class<Settings> settings() {
+    return Settings.class;
+  }
+
+  @Override
+  public boolean gang() {
+    return true;
+  }
+
+  @Override
+  public void run(Settings settings, StepContext context) throws StepFailure {
+    List<Node> nodes = context.nodes();
+    context.forEachNode(
+        node -> {
+          var options =
+              List.of(
+                  "--nnodes=" + nodes.size(),
+                  "--node_rank=" + nodes.indexOf(node),
+                  "--nproc_per_node=" + settings.slots().orElse(Math.max(1, node.gpus())),
+                  "--master_addr=" + nodes.get(0).ip(),
+                  "--master_port=" + settings.port());
+          String folder = node.scratchDirectory() + "/torchrun/" + context.stepId();
+          node.put(folder + "/run", settings.command().getBytes(UTF_8));
+          var script =
+              Script.resource(
+                      Torchrun.class,
+                      "/dev/sortie/steps/common.sh",
+                      "/dev/sortie/steps/python.sh",
+                      "torchrun.sh")
+                  .with("sortie_options", options)
+                  .with("sortie_folder", folder)
+                  .as(USER);
+          node.start("torchrun", script).awaitSuccess();
+        });
+  }
+}
