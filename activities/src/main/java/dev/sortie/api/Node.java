@@ -24,12 +24,15 @@ public interface Node {
   /** Its group in the cluster; empty where there are none. */
   String group();
 
-  /** {@code SORTIE_RUN_DIR}. The work folder and {@link #scratchDirectory} lie in it. */
+  /** The work folder, {@code SORTIE_RUN_DIR} and {@link #scratchDirectory} lie in it, or are it. */
   String runDirectory();
 
   String workDirectory();
 
-  /** A folder for this node and run alone, shared by all steps and removed when the run ends. */
+  /**
+   * A folder for this node alone, shared by all steps and removed when the run ends. On a named
+   * cluster the job's later runs share it.
+   */
   String scratchDirectory();
 
   /** Starts a detached command, or attaches to the one that this attempt started by this key. */

@@ -2,23 +2,30 @@ package dev.sortie.attempt;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.sortie.command.Workspace;
 import dev.sortie.run.ClusterNode;
-import dev.sortie.run.StepCall;
+import dev.sortie.run.RunRef;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
 /** The {@code SORTIE_} variables that tell a command where it is. */
-final class NodeVariables {
+public final class NodeVariables {
+  private final RunRef run;
+  private final boolean named;
   private final List<ClusterNode> peers;
   private final Map<String, String> shared = new LinkedHashMap<>();
   private final String hostfile;
 
-  NodeVariables(StepCall call, List<ClusterNode> cluster, List<ClusterNode> peers) {
+  /** The peers are the step's nodes; named is whether the cluster is. */
+  public NodeVariables(
+      RunRef run, int attempt, boolean named, List<ClusterNode> cluster, List<ClusterNode> peers) {
+    this.run = run;
+    this.named = named;
     this.peers = peers;
-    shared.put("SORTIE_RUN_ID", call.run().id());
-    shared.put("SORTIE_ATTEMPT", Integer.toString(call.attempt()));
+    shared.put("SORTIE_RUN_ID", run.id());
+    shared.put("SORTIE_ATTEMPT", Integer.toString(attempt));
     shared.put("SORTIE_NUM_NODES", Integer.toString(peers.size()));
     shared.put("SORTIE_NODE_IPS", peers.stream().map(ClusterNode::ip).collect(joining("\n")));
     shared.put("SORTIE_HEAD_IP", peers.get(0).ip());
@@ -35,14 +42,14 @@ final class NodeVariables {
             .collect(joining());
   }
 
-  Map<String, String> of(ClusterNode node) {
+  public Map<String, String> of(ClusterNode node) {
     var variables = new LinkedHashMap<>(shared);
     variables.put("SORTIE_NODE_RANK", Integer.toString(peers.indexOf(node)));
     variables.put("SORTIE_GPUS_PER_NODE", Integer.toString(node.gpus()));
     variables.put("SORTIE_INTERFACE", node.device());
     variables.put("SORTIE_INSTANCE_TYPE", node.machine().instanceType());
     variables.put("SORTIE_GROUP", node.group());
-    variables.put("SORTIE_RUN_DIR", node.runDirectory());
+    variables.put("SORTIE_RUN_DIR", Workspace.ownFolder(run.key(), node, named));
     return variables;
   }
 

@@ -52,7 +52,8 @@ final class Stage {
     List<ClusterNode> cluster = session.folder().nodes();
     peers =
         step.place().nodes().among(job.cluster().groupByRank()).stream().map(cluster::get).toList();
-    variables = new NodeVariables(call, cluster, peers);
+    variables =
+        new NodeVariables(call.run(), call.attempt(), job.cluster().name() != null, cluster, peers);
     silence = new Silence(step.tries().silence());
     var log = new Reference(Reference.Kind.LOG, step.id(), "");
     logIsWanted =

@@ -24,8 +24,12 @@ public final class Commands {
   public record Undo(CommandId id, String scope) {}
 
   public Commands(Caller caller, String runKey, ClusterNode node) {
+    this(caller, Workspace.privateFolder(runKey, node));
+  }
+
+  Commands(Caller caller, String folder) {
     this.caller = caller;
-    this.folder = Workspace.privateFolder(runKey, node);
+    this.folder = folder;
   }
 
   public String scratchDirectory() {
@@ -132,6 +136,11 @@ public final class Commands {
 
   public boolean diskIsFull() throws StepFailure {
     return caller.text(List.of("print_free_kilobytes", folder)).strip().matches("-?\\d{1,2}");
+  }
+
+  /** On a named cluster: {@link #ALL} and {@link #discard} now spare these steps, and no others. */
+  public void keep(List<String> steps) throws StepFailure {
+    call(List.of("keep", folder), steps);
   }
 
   /** Removes the commands with their text and output. The work folder stays. */

@@ -3,6 +3,8 @@ package dev.sortie.command;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
 
 /** The way to one node. All that Sortie does there is said to a bash that this opens. */
 public interface Transport extends AutoCloseable {
@@ -14,6 +16,21 @@ public interface Transport extends AutoCloseable {
    * @throws IOException if it cannot be reached now; the message says why, for the user
    */
   Channel open() throws IOException;
+
+  /** Opens a TCP connection from the node. Its {@code stdin} is what is sent. */
+  default Channel dial(String host, int port) throws IOException {
+    throw new AccessRefused("no port can be forwarded from this node");
+  }
+
+  /**
+   * The same way for OpenSSH, as entries for its configuration; empty where it is not by SSH.
+   *
+   * @param aliases the first is unique to this node
+   * @param file the one that the entries will be in
+   */
+  default String sshConfig(List<String> aliases, Path file) throws IOException {
+    return "";
+  }
 
   /** Ends the channels and connections. What was detached on the node goes on. */
   @Override

@@ -14,8 +14,12 @@ public final class Workspace {
   private static final List<String> SCRIPTS =
       List.of("record.sh", "supervise.sh", "enter.sh", "stop.sh", "artifacts.sh");
 
-  /** What a node is to its run; see {@link ClusterNode}. */
-  public record Place(String runKey, int rank, int generation, String group) {}
+  /**
+   * What a node is to its run; see {@link ClusterNode}.
+   *
+   * @param named whether its cluster is, so that later runs of the job go on in the same folder
+   */
+  public record Place(String runKey, int rank, int generation, String group, boolean named) {}
 
   private Workspace() {}
 
@@ -34,7 +38,9 @@ public final class Workspace {
                 "prepare",
                 directory,
                 previous,
-                privateName(place.runKey(), place.rank(), place.generation())));
+                privateName(place.runKey(), place.rank(), place.generation()),
+                place.named() ? sharedName(place.rank()) : "",
+                place.runKey()));
     for (String name : SCRIPTS) {
       words.addAll(List.of(name, Script.resource(Workspace.class, name).text()));
     }
@@ -80,6 +86,25 @@ public final class Workspace {
    */
   static String privateFolder(String runKey, ClusterNode node) {
     return node.runDirectory() + "/.sortie/" + privateName(runKey, node.rank(), node.generation());
+  }
+
+  /** On a named cluster: where the runs of a job keep what later ones need of this node. */
+  static String sharedFolder(ClusterNode node) {
+    return node.runDirectory() + "/.sortie/" + sharedName(node.rank());
+  }
+
+  /** The file with the words that lead into a step's container. */
+  public static String entryFile(String runKey, ClusterNode node, boolean named, String step) {
+    return (named ? sharedFolder(node) : privateFolder(runKey, node)) + "/entries/" + step;
+  }
+
+  /** {@code SORTIE_RUN_DIR}. */
+  public static String ownFolder(String runKey, ClusterNode node, boolean named) {
+    return node.runDirectory() + (named ? "/runs/" + runKey : "");
+  }
+
+  private static String sharedName(int rank) {
+    return "shared-" + rank;
   }
 
   private static String privateName(String runKey, int rank, int generation) {

@@ -67,10 +67,12 @@ read_spot_notice() {
   [[ ! -e /run/sortie-spot-notice ]] || read -r spot_notice </run/sortie-spot-notice || spot_notice=saving
 }
 
-# Whether a stop has named this command, its attempt or the whole run. Undos are never refused.
+# Whether a stop has named this command, its attempt or the whole run. Undos are never refused, and on
+# a named cluster the run's end spares the steps that are kept.
 is_stopped() {
   local id=${1##*/} tombstones=${1%/*/*}/stopped
-  [[ $1 == */commands/"$id" ]] && [[ -e $tombstones/$id || -e $tombstones/${id%.*} || -e $tombstones/all ]]
+  [[ $1 == */commands/"$id" ]] &&
+    [[ -e $tombstones/$id || -e $tombstones/${id%.*} || (-e $tombstones/all && ! -e ${1%/*/*}/kept/${id%%.*}) ]]
 }
 
 # Sets the array $way_in to the words that lead into step $2's container; $1 is the run's private folder.

@@ -26,15 +26,22 @@ print_boot() {
   printf %s "$boot"
 }
 
-# prepare RUN_FOLDER PREVIOUS_RUN_FOLDER PRIVATE_NAME [NAME TEXT]...: makes the run's folders and puts
-# its scripts there. Prints the home and the run's folder, which is the previous one if that is there.
+# prepare RUN_FOLDER PREVIOUS_RUN_FOLDER PRIVATE_NAME SHARED_NAME KEY [NAME TEXT]...: makes the run's
+# folders and puts its scripts there. Prints the home and the run's folder, which is the previous one if
+# that is there. On a named cluster, what later runs need of a step lies in a folder that they share.
 prepare() {
-  local run=$1 private
+  local run=$1 private part
   [[ ! -d $2/work || -z $2 ]] || run=$2
   [[ $run == /* ]] || run=$HOME/$run
   private=$run/.sortie/$3
-  shift 3
-  mkdir -p "$run/work" "$private"/{bin,commands,entries,logs,scratch,services,stopped,undos}
+  mkdir -p "$run/work" "$private"/{bin,commands,stopped,undos}
+  if [[ -z $4 ]]; then
+    mkdir -p "$private"/{entries,logs,scratch,services}
+  else
+    mkdir -p "$run/runs/$5" "$run/.sortie/$4"/{entries,logs,scratch,services}
+    for part in entries logs scratch services; do ln -sfn "../$4/$part" "$private/$part"; done
+  fi
+  shift 5
   chmod 700 "$run"
   while (($#)); do
     [[ -s $private/bin/$1 ]] || { printf %s "$2" >"$private/bin/$1.$$" && mv "$private/bin/$1.$$" "$private/bin/$1"; } || return
@@ -133,7 +140,11 @@ stage_undo() {
   echo "${dir##*/} $scope" >>"${dir%/*}/.order"
 }
 
-list_undos() { [[ ! -f $1/undos/.order ]] || cat "$1/undos/.order"; }
+list_undos() {
+  local id scope
+  [[ -f $1/undos/.order ]] || return 0
+  while read -r id scope; do [[ ! -d $1/undos/$id ]] || echo "$id $scope"; done <"$1/undos/.order"
+}
 
 # state FOLDER: prints how the command stands, its status, the microseconds since its end, and the
 # sizes of its stdout, stderr and outputs. Sizes are taken last, so those of an ended command are whole.
@@ -180,7 +191,7 @@ print_free_kilobytes() {
 stop() { [[ ! -f $1/bin/stop.sh ]] || "$BASH" "$1/bin/stop.sh" "$1/commands" "${@:2}"; }
 
 # link_log PRIVATE STEP ID
-link_log() { ln -sfn "../commands/$3/stdout" "$1/logs/$2"; }
+link_log() { ln -sfn "$1/commands/$3/stdout" "$1/logs/$2"; }
 
 # offer_entry PRIVATE STEP WORD...
 offer_entry() { printf '%s\0' "${@:3}" >"$1/entries/$2.$$" && mv "$1/entries/$2.$$" "$1/entries/$2"; }
@@ -215,8 +226,16 @@ stop_service() {
   done <"$1/services/$2"
 }
 
-# The tombstone stays, to refuse a worker that wakes after the run.
-discard() { rm -rf "${1:?}"/{bin,commands,entries,logs,scratch,services,undos}; }
+# Leaves what the kept steps have, if they have anything here. The tombstone stays, to refuse a worker
+# that wakes after the run.
+discard() {
+  local dir id gone=() stays=''
+  for dir in "$1"/commands/* "$1"/undos/*; do
+    id=${dir##*/}
+    if [[ -e $1/kept/${id%%.*} ]]; then stays=yes; else gone+=("$dir"); fi
+  done
+  if [[ -n $stays ]]; then rm -rf "${gone[@]}"; else rm -rf "${1:?}"/{bin,commands,entries,kept,logs,scratch,services,undos}; fi
+}
 
 # fetch PRIVATE ENTRY ARGUMENTS_OF_ARTIFACTS_SH...
 fetch() {

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # stop.sh FOLDER NAME...: ends every process of the named commands in a folder of commands, with TERM,
-# five seconds' grace, then KILL. A name is a command's id, an attempt's, or `all`.
+# five seconds' grace, then KILL. A name is a command's id, an attempt's, or `all`, which spares
+# the steps that a named cluster keeps.
 #
 # A process is a command's if it has the command's SORTIE_COMMAND, writes to its pipes, is in its
 # supervisor's session, or has such a process as its parent, group leader or session leader.
@@ -37,7 +38,8 @@ is_named() {
   [[ $id != "$1" ]] || return
   id=${id%%[/ ]*}
   for name in "${names[@]}"; do
-    [[ $name != all && $name != "$id" && $name != "${id%.*}" ]] || return 0
+    [[ $name != "$id" && $name != "${id%.*}" ]] || return 0
+    [[ $name != all || -e ${folder%/*}/kept/${id%%.*} ]] || return 0
   done
   return 1
 }

@@ -1,5 +1,6 @@
 package dev.sortie.lifecycle;
 
+import dev.sortie.access.SshAliases;
 import dev.sortie.api.StepFailure;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.command.Caller;
@@ -13,6 +14,8 @@ import dev.sortie.run.Watch;
 import dev.sortie.session.EachNode;
 import dev.sortie.session.Session;
 import dev.sortie.store.Event;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -58,6 +61,14 @@ public final class Acquisition {
                       same ? earlier.get(rank).runDirectory() : "");
             });
     session.folder().save(nodes);
+    if (spec.name() != null) {
+      try {
+        new SshAliases(session.home(), session.environment(), spec.name())
+            .write(session.provider(spec), machines);
+      } catch (IOException e) {
+        session.notice("the cluster's ssh config could not be written: " + e.getMessage());
+      }
+    }
     return nodes;
   }
 
@@ -72,19 +83,32 @@ public final class Acquisition {
             why ->
                 session.folder().journal().tryToAdd(Event.notice(rank, "waiting for SSH: " + why)));
     String key = session.run().key();
-    String directory =
-        spec.machines() instanceof Machines.Local
-            ? session.home().path().resolve("nodes").resolve(key).resolve("node-" + rank).toString()
-            : ".sortie/runs/" + key;
     try {
-      var place = new Workspace.Place(key, rank, generation, spec.groupByRank().get(rank));
-      ClusterNode node = Workspace.prepare(caller, place, machine, directory, previous);
+      var place =
+          new Workspace.Place(
+              key, rank, generation, spec.groupByRank().get(rank), spec.name() != null);
+      ClusterNode node = Workspace.prepare(caller, place, machine, directory(rank), previous);
       new Watcher(session, wanted).renewTimer(caller, node, true);
       return node;
     } catch (StepFailure e) {
       throw new StepFailure(
           ClusterNode.label(rank, machine.address()) + " cannot be used: " + e.getMessage());
     }
+  }
+
+  private String directory(int rank) {
+    String key = session.run().key();
+    if (spec.machines() instanceof Machines.Local) {
+      Path home = session.home().path();
+      return spec.name() == null
+          ? home.resolve("nodes/%s/node-%d".formatted(key, rank)).toString()
+          : home.resolve(
+                  "clusters/%s/node-%d/%s".formatted(spec.name(), rank, session.job().name()))
+              .toString();
+    }
+    return spec.name() == null
+        ? ".sortie/runs/" + key
+        : ".sortie/clusters/%s/%s".formatted(spec.name(), session.job().name());
   }
 
   private Duration connectTimeout() {

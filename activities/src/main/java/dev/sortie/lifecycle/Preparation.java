@@ -6,6 +6,8 @@ import dev.sortie.cluster.ec2.Ec2Provider;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.job.Machines;
+import dev.sortie.job.Step;
+import dev.sortie.named.SetupMemory;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
 import dev.sortie.rules.Resumption;
@@ -18,16 +20,18 @@ import dev.sortie.session.Reach;
 import dev.sortie.session.Secrets;
 import dev.sortie.session.Session;
 import dev.sortie.settings.StepTypes;
-import dev.sortie.store.Event;
+import dev.sortie.store.ClusterFolder;
 import dev.sortie.store.Home;
 import dev.sortie.store.RunFolder;
 import dev.sortie.upload.Snapshot;
 import dev.sortie.workflow.RunActivities.Prepared;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** What comes before a run's steps. */
 public final class Preparation {
@@ -56,6 +60,7 @@ public final class Preparation {
             .filter(
                 folder ->
                     !folder.nodes().isEmpty()
+                        && Objects.equals(folder.job().cluster().name(), job.cluster().name())
                         && folder.job().cluster().machines().equals(job.cluster().machines()))
             .flatMap(RunFolder::record)
             .map(RunRecord::ref)
@@ -67,7 +72,10 @@ public final class Preparation {
   private static Job read(Session session, StepTypes types, JobRequest request)
       throws JobException, ClusterFailure {
     Path userHome = Home.userHome(session.environment());
-    Job job = new JobReader(types).read(request, userHome, session.environment()::containsKey);
+    Job job =
+        new JobReader(types)
+            .knowing(session.home().store()::specOf)
+            .read(request, userHome, session.environment()::containsKey);
     if (job.cluster().machines() instanceof Machines.Ec2 ec2 && ec2.uncounted()) {
       int found = ((Ec2Provider) session.newProvider(job.cluster(), session::notice)).count();
       return new JobReader(types, found)
@@ -79,16 +87,22 @@ public final class Preparation {
   /** Copies the job's {@code upload} into these nodes' work folders. */
   public static void sendFiles(Session session, List<Integer> ranks) throws StepFailure {
     Snapshot snapshot = Snapshot.of(session.folder(), session.job().upload());
-    EachNode.map(
-        ranks.stream().map(session.folder().nodes()::get).toList(),
-        node -> {
-          try {
-            return snapshot.send(
-                session.home().store(), Reach.of(session, node).files(), ".", true);
-          } catch (StepFailure e) {
-            throw new StepFailure("the upload to " + node.label() + " failed: " + e.getMessage());
-          }
-        });
+    List<Integer> sent =
+        EachNode.map(
+            ranks.stream().map(session.folder().nodes()::get).toList(),
+            node -> {
+              try {
+                return snapshot.send(
+                    session.home().store(), Reach.of(session, node).files(), ".", true);
+              } catch (StepFailure e) {
+                throw new StepFailure(
+                    "the upload to " + node.label() + " failed: " + e.getMessage());
+              }
+            });
+    if (session.job().cluster().name() != null) {
+      int most = Collections.max(sent);
+      session.notice("sent %d changed %s".formatted(most, most == 1 ? "file" : "files"));
+    }
   }
 
   public static List<StepRecord> findKeptSteps(Session session, RunRef previous) {
@@ -102,11 +116,17 @@ public final class Preparation {
               + ", so every step runs again");
       return List.of();
     }
-    var perishable =
-        before.journal().readNew().stream()
-            .filter(event -> event.kind() == Event.Kind.PERISHABLE)
-            .map(Event::step)
-            .collect(Collectors.toSet());
+    var perishable = new HashSet<>(before.perishableSteps());
+    if (session.job().cluster().name() != null) {
+      // The cluster knows better what it has of these.
+      session.job().setup().stream()
+          .flatMap(Step::withMembers)
+          .forEach(step -> perishable.add(step.id()));
+      before
+          .recall(SetupMemory.RECALLED, ClusterFolder.Memory.class)
+          .ifPresent(it -> perishable.addAll(it.lasting()));
+    }
+    perishable.addAll(session.job().part().chosen());
     boolean rebooted =
         !then.stream()
             .map(ClusterNode::boot)

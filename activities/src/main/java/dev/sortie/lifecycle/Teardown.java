@@ -5,6 +5,7 @@ import dev.sortie.command.Caller;
 import dev.sortie.command.CommandId;
 import dev.sortie.command.CommandState;
 import dev.sortie.command.Commands;
+import dev.sortie.command.Leftovers;
 import dev.sortie.command.Link;
 import dev.sortie.command.Threads;
 import dev.sortie.job.ClusterSpec;
@@ -15,6 +16,7 @@ import dev.sortie.session.CommandLogs;
 import dev.sortie.session.EachNode;
 import dev.sortie.session.Reach;
 import dev.sortie.session.Session;
+import dev.sortie.store.ClusterFolder;
 import dev.sortie.store.Event;
 import dev.sortie.store.Standing;
 import dev.sortie.store.StoreFailure;
@@ -24,6 +26,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -84,17 +87,27 @@ public final class Teardown {
     return new StopCall.Result(unreached, List.copyOf(warnings));
   }
 
-  /** Ends the run, and leaves only its work folder. */
+  /** Ends the run, and leaves only its work folder and what a named cluster keeps. */
   public List<String> cleanUp(List<ClusterNode> nodes, List<ClusterNode> retired)
       throws StepFailure {
     EachNode.map(retired, this::cleanRetired);
+    String key = session.run().key();
+    Optional<List<String>> kept =
+        Optional.ofNullable(spec.name())
+            .flatMap(name -> session.home().store().cluster(name).memory(session.job().name()))
+            .filter(memory -> memory.run().key().equals(key))
+            .map(ClusterFolder.Memory::lasting);
     List<Integer> unreached =
         onEach(
             nodes,
             Collections.min(List.of(FINAL_PATIENCE, spec.lostAfter())),
             node -> {
+              if (kept.isPresent()) {
+                node.commands().keep(kept.get());
+                new Leftovers(node.caller(), key, node.node()).stamp(key);
+              }
               stopCommands(node, List.of(Commands.ALL));
-              undo(node, undo -> true);
+              undo(node, undo -> !kept.orElse(List.of()).contains(undo.id().step()));
               // A log that the store would not take is better left where it is than lost.
               if (drain(node, id -> true) || session.job().hasSecrets()) {
                 node.commands().discard();

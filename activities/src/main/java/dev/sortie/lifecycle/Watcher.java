@@ -65,10 +65,14 @@ public final class Watcher {
    */
   public static void disarm(Session session, ClusterSpec spec, Claim claim)
       throws ClusterFailure, InterruptedException {
-    if (claim.blueprint() != null
-        && ((Machines.Ec2) spec.machines()).release() == Machines.Release.KEEP) {
-      return;
+    if (claim.blueprint() == null
+        || ((Machines.Ec2) spec.machines()).release() != Machines.Release.KEEP) {
+      disarmAll(session, spec, claim);
     }
+  }
+
+  public static void disarmAll(Session session, ClusterSpec spec, Claim claim)
+      throws ClusterFailure, InterruptedException {
     var tasks =
         session.ec2(spec).running(claim).stream()
             .flatMap(Optional::stream)
@@ -84,7 +88,7 @@ public final class Watcher {
   }
 
   /** Returns whether the node answered. Only what Sortie launched or started gets a timer. */
-  boolean renewTimer(Caller caller, ClusterNode node, boolean early) {
+  public boolean renewTimer(Caller caller, ClusterNode node, boolean early) {
     try {
       if (watch.claim().owns(node.machine().identity())) {
         timer().renew(caller, watch.claim(), node.rank(), early);

@@ -29,8 +29,9 @@ final class ClusterReader {
           0);
 
   private static final List<String> COMMON =
-      words("provider count groups lost_after hold_on_failure max_duration recover");
-  private static final List<String> PLANNED = words("name");
+      words("provider name count groups lost_after hold_on_failure max_duration recover");
+  static final Form NAME =
+      new Form(ClusterSpec.NAME, "at most 63 letters, digits, - and _, such as dev-box");
   private static final int MOST_RECOVERIES = 100;
 
   private enum Provider {
@@ -125,6 +126,7 @@ final class ClusterReader {
             .orElse(Duration.ZERO);
     Duration longest = cluster.getUnlessEmpty("max_duration").flatMap(Field::limit).orElse(null);
     int recover = recover(cluster, chosen, count);
+    String clusterName = NAME.one(cluster, "name").orElse(null);
     var sizes = new LinkedHashMap<String, Integer>();
     known.forEach(group -> sizes.put(group.name(), group.size()));
     return count
@@ -138,7 +140,8 @@ final class ClusterReader {
                     lostAfter,
                     hold,
                     longest,
-                    recover));
+                    recover,
+                    clusterName));
   }
 
   /** The groups' own machines come first. On {@code ssh} the cluster's are then spares. */
@@ -209,7 +212,7 @@ final class ClusterReader {
         }
       }
     }
-    cluster.only(Stream.concat(COMMON.stream(), provider.keys().stream()).toList(), PLANNED);
+    cluster.only(Stream.concat(COMMON.stream(), provider.keys().stream()).toList());
     if (provider != Provider.LOCAL && !cluster.mentions("provider")) {
       cluster.refuse("has no provider. Add \"provider: %s\".".formatted(provider.word()));
     }

@@ -1,5 +1,6 @@
 package dev.sortie.reader;
 
+import dev.sortie.api.StepType;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
@@ -7,8 +8,10 @@ import dev.sortie.job.Machines;
 import dev.sortie.job.Reference;
 import dev.sortie.job.Step;
 import dev.sortie.job.Template;
+import dev.sortie.rules.Picking;
 import dev.sortie.settings.Scalars;
 import dev.sortie.settings.StepTypes;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** Reads a job file and finds all that is wrong with it, touching nothing but local files. */
@@ -48,14 +52,32 @@ public final class JobReader {
 
   private final int tagged;
 
+  private final Function<String, Optional<ClusterSpec>> named;
+
+  /** One that knows of no named cluster. */
   public JobReader(StepTypes types) {
     this(types, 0);
   }
 
   /** For a job that takes all the instances with its tags, once it is known how many they are. */
   public JobReader(StepTypes types, int tagged) {
+    this(types, tagged, name -> Optional.empty());
+  }
+
+  private JobReader(StepTypes types, int tagged, Function<String, Optional<ClusterSpec>> named) {
     this.tagged = tagged;
     this.types = types;
+    this.named = named;
+  }
+
+  /** This reader, with a way to look up the clusters that are up. */
+  public JobReader knowing(Function<String, Optional<ClusterSpec>> clusters) {
+    return new JobReader(types, tagged, clusters);
+  }
+
+  /** Whether a request's {@code cluster} is a cluster's name, and not a file's. */
+  public static boolean namesCluster(String cluster) {
+    return cluster.matches(ClusterSpec.NAME) && !Files.isRegularFile(Path.of(cluster));
   }
 
   /**
@@ -77,6 +99,9 @@ public final class JobReader {
               ? Document.ofFile(request.job(), home, problems)
               : Document.ofText(Objects.requireNonNull(request.yaml()), home, problems);
       Job job = job(file, request, home, isSet, problems);
+      if (!problems.any()) {
+        job = job.only(part(job, request, Position.of(file.label()), problems));
+      }
       if (!problems.any() && !JobSize.fits(job)) {
         problems.add(
             Position.of(file.label()),
@@ -93,6 +118,36 @@ public final class JobReader {
     }
   }
 
+  private Job.Part part(Job job, JobRequest request, Position file, Problems problems) {
+    if ((request.up() || request.replace()) && job.cluster().name() == null) {
+      problems.add(
+          file,
+          "the cluster",
+          request.up()
+              ? "has no name to be kept under. Give it one with --name."
+              : "has no name, so there is no run to replace. Leave --replace out.");
+    }
+    if (request.up()) {
+      return Picking.up(
+          job,
+          step ->
+              step.service() != null
+                  || types.find(step.action().type()).filter(StepType::enterable).isPresent());
+    }
+    List<String> ids = job.allSteps().stream().map(Step::id).toList();
+    for (String id : request.steps()) {
+      if (!ids.contains(id)) {
+        problems.add(
+            file,
+            "the job",
+            "has no step %s for --step. %s".formatted(Scalars.quote(id), Spelling.remedy(id, ids)));
+      }
+    }
+    return request.steps().isEmpty() || problems.any()
+        ? Job.Part.WHOLE
+        : Picking.steps(job, request.steps());
+  }
+
   private Job job(
       Document file, JobRequest request, Path home, Predicate<String> isSet, Problems problems) {
     var params = new Params();
@@ -105,7 +160,19 @@ public final class JobReader {
                 .flatMap(new ClusterReader(paths, request.cluster() != null, tagged)::read)
             : Optional.of(ClusterReader.ONE_LOCAL_NODE);
     if (request.cluster() != null) {
-      cluster = clusterFile(request.cluster(), home, params, problems);
+      cluster =
+          namesCluster(request.cluster())
+              ? namedCluster(request.cluster(), problems)
+              : clusterFile(request.cluster(), home, params, problems);
+    }
+    if (request.name() != null) {
+      if (!request.name().matches(ClusterSpec.NAME)) {
+        problems.add(
+            Position.of(file.label()),
+            "--name",
+            "must be %s.".formatted(ClusterReader.NAME.wanted()));
+      }
+      cluster = cluster.map(spec -> spec.named(request.name()));
     }
     var uploads = new Uploads(paths);
     List<String> upload =
@@ -145,6 +212,18 @@ public final class JobReader {
         top.get("shell_init").flatMap(Field::shell).orElse(""),
         setup,
         steps);
+  }
+
+  private Optional<ClusterSpec> namedCluster(String name, Problems problems) {
+    Optional<ClusterSpec> spec = named.apply(name);
+    if (spec.isEmpty()) {
+      problems.add(
+          Position.of(name),
+          "this",
+          "is neither a file nor a cluster that is up. `sortie clusters` lists those, and `sortie up JOB --name %s` makes one."
+              .formatted(name));
+    }
+    return spec;
   }
 
   private Optional<ClusterSpec> clusterFile(

@@ -6,6 +6,7 @@ import dev.sortie.cluster.local.LocalProvider;
 import dev.sortie.cluster.ssh.SshProvider;
 import dev.sortie.command.Link;
 import dev.sortie.command.Masker;
+import dev.sortie.command.Transport;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Job;
 import dev.sortie.job.Machines;
@@ -108,8 +109,12 @@ public final class Session {
   }
 
   public synchronized Link link(ClusterSpec spec, Machine machine) {
-    return links.computeIfAbsent(
-        machine.identity(), key -> new Link(new Tracking(provider(spec), folder(), machine)));
+    return links.computeIfAbsent(machine.identity(), key -> new Link(transport(spec, machine)));
+  }
+
+  /** One that the session does not keep. It follows the machine to a new address. */
+  public Transport transport(ClusterSpec spec, Machine machine) {
+    return new Tracking(provider(spec), folder(), machine);
   }
 
   synchronized void close() {

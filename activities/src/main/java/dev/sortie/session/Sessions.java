@@ -5,7 +5,9 @@ import dev.sortie.run.RunRef;
 import dev.sortie.store.Home;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
 
@@ -65,6 +67,15 @@ public final class Sessions implements AutoCloseable {
     home.vault().forget(run.key());
     if (run.environment() != null) {
       home.vault().forget(run.environment());
+    }
+  }
+
+  /** Closes the connections of every run with this id. */
+  public synchronized void closeAll(String id) {
+    for (RunRef run : List.copyOf(kept.keySet())) {
+      if (run.id().equals(id)) {
+        Threads.POOL.execute(Objects.requireNonNull(kept.remove(run)).session::close);
+      }
     }
   }
 

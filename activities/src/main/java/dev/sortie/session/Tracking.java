@@ -27,6 +27,11 @@ final class Tracking implements Transport {
     return current().open();
   }
 
+  @Override
+  public Channel dial(String host, int port) throws IOException {
+    return current().dial(host, port);
+  }
+
   private synchronized Transport current() throws MachineGone {
     Standing standing = folder.standing(machine.identity()).orElse(new Standing(null, null));
     if (standing.gone() != null) {
@@ -34,13 +39,7 @@ final class Tracking implements Transport {
     }
     if (standing.address() != null && !standing.address().equals(machine.address())) {
       way.close();
-      machine =
-          new Machine(
-              machine.identity(),
-              standing.address(),
-              machine.privateIp(),
-              machine.instanceType(),
-              machine.entry());
+      machine = machine.at(standing.address());
       way = provider.transport(machine);
     }
     return way;

@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** What the store has of one run. */
@@ -100,6 +102,14 @@ public final class RunFolder {
 
   public Journal journal() {
     return new Journal(root.resolve("journal.jsonl"));
+  }
+
+  /** The ids of the steps that sent files, or left something behind. */
+  public Set<String> perishableSteps() {
+    return journal().readNew().stream()
+        .filter(event -> event.kind() == Event.Kind.PERISHABLE)
+        .map(Event::step)
+        .collect(Collectors.toSet());
   }
 
   public Path logs() {

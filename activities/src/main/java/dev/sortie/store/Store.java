@@ -2,6 +2,8 @@ package dev.sortie.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.job.ClusterSpec;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRef;
 import java.io.IOException;
 import java.io.InputStream;
@@ -63,6 +65,25 @@ public final class Store {
 
   public RunFolder folder(RunRef run) {
     return new RunFolder(byId(run.id()).resolve(run.key()));
+  }
+
+  public ClusterFolder cluster(String name) {
+    return new ClusterFolder(root.resolve("clusters").resolve(name));
+  }
+
+  /** Takes any text. */
+  public Optional<NamedCluster> named(String name) {
+    return name.matches(ClusterSpec.NAME) ? cluster(name).record() : Optional.empty();
+  }
+
+  public Optional<ClusterSpec> specOf(String name) {
+    return named(name).flatMap(NamedCluster::spec);
+  }
+
+  public List<NamedCluster> clusters() {
+    return Disk.list(root.resolve("clusters")).stream()
+        .flatMap(folder -> new ClusterFolder(folder).record().stream())
+        .toList();
   }
 
   /** Every run that has had this id, the latest first. */

@@ -31,6 +31,11 @@ public record Vault(Path folder) {
     return name;
   }
 
+  /** For a named cluster, in place of what it had. */
+  public void handOver(String name, Map<String, String> environment) {
+    write(name, environment);
+  }
+
   /** The name comes from a workflow's input, which anyone may have written. */
   public Optional<Map<String, String>> handedOver(String name) {
     return SHELL.matcher(name).matches() ? read(folder.resolve(name)) : Optional.empty();

@@ -3,6 +3,7 @@ package dev.sortie.temporal;
 import dev.sortie.attempt.Artifacts;
 import dev.sortie.job.JobRequest;
 import dev.sortie.lifecycle.Preparation;
+import dev.sortie.named.SetupMemory;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.StepCall;
@@ -12,7 +13,9 @@ import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
 import dev.sortie.workflow.RunActivities;
+import dev.sortie.workflow.RunActivities.Prepared;
 import java.util.List;
+import java.util.Map;
 
 /** Gives Temporal the activities of a run. */
 public final class RunAdapter implements RunActivities {
@@ -53,6 +56,21 @@ public final class RunAdapter implements RunActivities {
   @Override
   public List<StepRecord> findKeptSteps(RunRef run, RunRef previous) {
     return with(run, session -> Preparation.findKeptSteps(session, previous));
+  }
+
+  @Override
+  public List<StepRecord> recallSetup(RunRef run) {
+    return with(run, session -> new SetupMemory(session).recall());
+  }
+
+  @Override
+  public void rememberSetup(RunRecord record, List<String> done, Map<Integer, String> boots) {
+    with(
+        record.ref(),
+        session -> {
+          new SetupMemory(session).remember(record, done, boots);
+          return record;
+        });
   }
 
   @Override

@@ -16,6 +16,11 @@ final class Attachment {
 
   /** Returns the exit status. */
   static int follow(RunHandle run, boolean fromStart, boolean json) throws IOException {
+    return conclude(run, watch(run, fromStart), json);
+  }
+
+  /** Shows it on stderr, forwards its ports meanwhile, and returns its last record. */
+  static RunRecord watch(RunHandle run, boolean fromStart) throws IOException {
     String link = run.site().engine().link(run.id());
     boolean terminal =
         Boolean.getBoolean("sortie.terminal") && !"dumb".equals(System.getenv("TERM"));
@@ -29,19 +34,24 @@ final class Attachment {
                   run.id());
             });
     Runtime.getRuntime().addShutdownHook(farewell);
-    RunRecord last;
-    try (view) {
+    try (view;
+        var ports = new Forwarding(run.site())) {
       var feed = new Feed(view, event -> true, fromStart);
-      last = run.await(record -> record.status().ended(), feed::advance);
+      return run.await(
+          record -> record.status().ended(),
+          (folder, record) -> {
+            feed.advance(folder, record);
+            ports.keepUpWith(folder, record, event -> view.event(event, record));
+          });
     } finally {
       Runtime.getRuntime().removeShutdownHook(farewell);
     }
-    return conclude(run, last, json);
   }
 
   static int conclude(RunHandle run, RunRecord record, boolean json) throws IOException {
     report(run, record, json);
     if (record.status() == Status.SUCCEEDED) {
+      Directions.printAfter(run.site(), record);
       return 0;
     }
     return record.status() == Status.FAILED && record.job().isEmpty() ? Main.WRONG : Main.FAILED;

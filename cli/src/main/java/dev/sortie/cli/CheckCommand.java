@@ -16,11 +16,12 @@ final class CheckCommand implements Callable<Integer> {
   String file;
 
   @Mixin JobOptions reading;
+  @Mixin StepOption steps;
 
   @Override
   public Integer call() throws JobException {
     Site site = Site.here();
-    Job job = JobOptions.read(site, reading.request(file), name -> true);
+    Job job = JobOptions.read(site, reading.request(file, steps.ids), name -> true);
     System.out.print(Plan.of(job));
     job.exportedSecrets().stream()
         .filter(name -> !site.environment().containsKey(name))

@@ -1,5 +1,6 @@
 package dev.sortie.cli;
 
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.RunFolder;
 import dev.sortie.view.Summary;
@@ -7,10 +8,13 @@ import dev.sortie.view.Table;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -19,16 +23,38 @@ import picocli.CommandLine.Option;
 @Command(
     name = "clusters",
     description =
-        "List the machines that runs have, and what is left on EC2 of runs that have ended.")
+        "List the named clusters, the machines that runs have, and what is left on EC2 of runs that have ended.")
 final class ClustersCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print a list of objects.")
   boolean json;
 
   @Mixin Holdings holdings;
 
-  /** The region is empty where only the store was asked. */
+  /**
+   * One line.
+   *
+   * @param name empty unless it is a named cluster
+   * @param run empty for a named cluster that no run has
+   * @param region empty where only the store was asked
+   * @param waiting the runs that wait for a named cluster
+   */
   record Cluster(
-      String run, String state, String region, List<String> machines, @Nullable Instant deadline) {}
+      String name,
+      String run,
+      String state,
+      String region,
+      List<String> machines,
+      @Nullable Instant deadline,
+      List<String> waiting) {
+    Cluster(
+        String run,
+        String state,
+        String region,
+        List<String> machines,
+        @Nullable Instant deadline) {
+      this("", run, state, region, machines, deadline, List.of());
+    }
+  }
 
   @Override
   public Integer call() throws IOException {
@@ -36,8 +62,24 @@ final class ClustersCommand implements Callable<Integer> {
     var onEc2 = new LinkedHashMap<String, Holdings.Found>();
     holdings.find(site).forEach(found -> onEc2.put(found.holding().owner().runKey(), found));
     var clusters = new ArrayList<Cluster>();
+    var tenants = new HashSet<String>();
+    for (NamedCluster kept : site.home().store().clusters()) {
+      Stream.concat(Stream.ofNullable(kept.holder()), kept.waiting().stream())
+          .forEach(it -> tenants.add(it.run().key()));
+      Optional<String> key =
+          Holdings.launchKey(kept)
+              .or(() -> Optional.ofNullable(kept.holder()).map(it -> it.run().key()));
+      Optional<Holdings.Found> found =
+          key.map(onEc2::get).filter(it -> it.state() == Holdings.State.ACTIVE);
+      found.ifPresent(onEc2.values()::remove);
+      clusters.add(named(kept, found));
+    }
     for (RunFolder folder : site.home().store().all()) {
-      RunRecord run = folder.record().filter(RunRecord::hasMachines).orElse(null);
+      RunRecord run =
+          folder
+              .record()
+              .filter(it -> it.hasMachines() && !tenants.contains(it.key()))
+              .orElse(null);
       Holdings.Found found = run == null ? null : onEc2.get(folder.launchedBy().orElse(run.key()));
       if (run != null && (found == null || found.state() == Holdings.State.ACTIVE)) {
         onEc2.values().remove(found);
@@ -69,18 +111,51 @@ final class ClustersCommand implements Callable<Integer> {
       System.err.println("No clusters.");
     } else {
       var table = new Table();
-      table.row("RUN", "STATE", "REGION", "DEADLINE", "MACHINES");
+      table.row("NAME", "RUN", "STATE", "REGION", "DEADLINE", "MACHINES");
       clusters.forEach(
           it ->
               table.row(
+                  it.name(),
                   it.run(),
-                  it.state(),
+                  it.state()
+                      + (it.waiting().isEmpty()
+                          ? ""
+                          : ", %d waiting".formatted(it.waiting().size())),
                   it.region(),
                   it.deadline() == null ? "" : Summary.clock(it.deadline()),
                   String.join(", ", it.machines())));
       System.out.print(table);
     }
     return holdings.exitStatus();
+  }
+
+  private static Cluster named(NamedCluster kept, Optional<Holdings.Found> found) {
+    NamedCluster.Holding holding = kept.holding();
+    List<String> machines =
+        found
+            .map(ClustersCommand::instances)
+            .orElse(holding == null ? List.of() : holding.estate().claim().machines());
+    String state;
+    if (holding == null || (kept.holder() != null && holding.stopped())) {
+      state = "starting";
+    } else if (kept.holder() != null) {
+      state = "running";
+    } else {
+      state =
+          holding.stopped()
+                  || (found.isPresent()
+                      && machines.stream().allMatch(it -> it.matches(".* stop(ped|ping)")))
+              ? "stopped"
+              : "idle";
+    }
+    return new Cluster(
+        kept.name(),
+        kept.holder() == null ? "" : kept.holder().run().id(),
+        state,
+        found.map(Holdings.Found::region).orElse(""),
+        machines,
+        holding == null ? null : holding.deadline(),
+        kept.waiting().stream().map(it -> it.run().id()).toList());
   }
 
   private static List<String> instances(Holdings.Found found) {

@@ -36,7 +36,8 @@ final class DoctorCommand implements Callable<Integer> {
   @Override
   public Integer call() throws JobException, IOException {
     Site site = Site.here();
-    Job job = file == null ? null : JobOptions.read(site, reading.request(file), name -> true);
+    Job job =
+        file == null ? null : JobOptions.read(site, reading.request(file, List.of()), name -> true);
     var findings = new ArrayList<Finding>();
     findings.add(
         Finding.fine("Java", Runtime.version() + " in " + System.getProperty("java.home")));

@@ -1,18 +1,25 @@
 package dev.sortie.cli;
 
 import dev.sortie.job.Durations;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.view.Summary;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(name = "extend", description = "Move a run's deadline, which its max_duration set.")
+@Command(
+    name = "extend",
+    description = "Move the deadline of a run or a named cluster, which its max_duration set.")
 final class ExtendCommand implements Callable<Integer> {
-  @Parameters(index = "0", paramLabel = "RUN", description = "The run's id.")
+  @Parameters(
+      index = "0",
+      paramLabel = "RUN|NAME",
+      description = "The run's id, or the cluster's name.")
   String id;
 
   @Parameters(index = "1", paramLabel = "DURATION", description = "By how much, such as 2h.")
@@ -25,6 +32,9 @@ final class ExtendCommand implements Callable<Integer> {
             .orElseThrow(
                 () -> new WrongCall("DURATION must have its unit, such as 90s, 5m, 1h30m or 2d."));
     Site site = Site.here();
+    if (KeptCluster.exists(site, id)) {
+      return extend(new KeptCluster(site, id), extra);
+    }
     RunHandle run = RunHandle.current(site, id);
     RunRecord record =
         run.await(it -> !it.job().isEmpty() || it.status().ended(), (folder, it) -> {});
@@ -45,7 +55,38 @@ final class ExtendCommand implements Callable<Integer> {
       System.err.println("Too late: run " + id + " has ended.");
       return Main.FAILED;
     }
-    System.out.println("The deadline of " + id + " is now " + Summary.clock(wanted) + ".");
+    return moved(wanted);
+  }
+
+  private int extend(KeptCluster cluster, Duration extra) throws IOException {
+    Instant wanted =
+        cluster
+            .await(it -> it.holding() != null)
+            .flatMap(ExtendCommand::deadline)
+            .orElseThrow(
+                () ->
+                    new WrongCall(
+                        "the cluster %s has no deadline: it has no max_duration, or is stopped."
+                            .formatted(id)))
+            .plus(extra);
+    cluster.site().engine().ensure();
+    cluster.site().engine().workflows().extend(id, wanted);
+    if (cluster
+        .await(it -> deadline(it).filter(wanted::isAfter).isEmpty())
+        .flatMap(ExtendCommand::deadline)
+        .isEmpty()) {
+      System.err.println("Too late: the deadline of " + id + " has struck.");
+      return Main.FAILED;
+    }
+    return moved(wanted);
+  }
+
+  private static Optional<Instant> deadline(NamedCluster cluster) {
+    return Optional.ofNullable(cluster.holding()).map(NamedCluster.Holding::deadline);
+  }
+
+  private int moved(Instant deadline) {
+    System.out.println("The deadline of " + id + " is now " + Summary.clock(deadline) + ".");
     return 0;
   }
 }

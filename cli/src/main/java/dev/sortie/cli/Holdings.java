@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.aws.AwsSetupFailure;
 import dev.sortie.cluster.ec2.Inventory;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRef;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine.Option;
 import software.amazon.awssdk.core.exception.SdkException;
 
@@ -65,14 +67,27 @@ final class Holdings {
     return failures.isEmpty() ? 0 : Main.FAILED;
   }
 
+  /** The key of the run that launched its instances. */
+  static Optional<String> launchKey(NamedCluster cluster) {
+    return Optional.ofNullable(cluster.holding())
+        .map(holding -> holding.estate().claim().blueprint())
+        .map(blueprint -> blueprint.owner().runKey());
+  }
+
   /**
-   * By the run that made it, or by a retry that took it over. An unfinished run that Temporal has
-   * never heard of may be another engine's, so it counts until its instances have stopped.
+   * By the run that made it, or by a retry or a named cluster that took it over. An unfinished run
+   * that Temporal has never heard of may be another engine's, so it counts until its instances have
+   * stopped.
    */
   private static boolean inUse(Site site, Inventory.Holding holding) throws IOException {
     site.engine().ensure();
     var workflows = site.engine().workflows();
     String key = holding.owner().runKey();
+    for (NamedCluster cluster : site.home().store().clusters()) {
+      if (launchKey(cluster).filter(key::equals).isPresent() && workflows.keeps(cluster.name())) {
+        return true;
+      }
+    }
     boolean running =
         holding.items().stream().anyMatch(item -> item.state().matches(".* (pending|running)"));
     for (RunFolder folder : site.home().store().all()) {

@@ -7,6 +7,7 @@ import dev.sortie.reader.JobReader;
 import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Home;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -22,17 +23,22 @@ final class JobOptions {
 
   @Option(
       names = "--cluster",
-      paramLabel = "FILE",
-      description = "Replace the job's cluster block.")
+      paramLabel = "FILE|NAME",
+      description = "Replace the job's cluster block: by a file's, or by a cluster that is up.")
   @Nullable String cluster;
 
-  JobRequest request(String job) {
-    return new JobRequest(job, null, params, cluster, null, null);
+  JobRequest request(String job, List<String> steps) {
+    return new JobRequest(job, null, params, cluster, null, null, null, steps, false, false);
+  }
+
+  JobRequest up(String job, @Nullable String name) {
+    return new JobRequest(job, null, params, cluster, null, null, name, List.of(), true, false);
   }
 
   static Job read(Site site, JobRequest request, Predicate<String> secretIsSet)
       throws JobException {
     return new JobReader(StepTypes.installed())
+        .knowing(site.home().store()::specOf)
         .read(request, Home.userHome(site.environment()), secretIsSet);
   }
 }

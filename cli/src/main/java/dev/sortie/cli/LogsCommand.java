@@ -53,7 +53,21 @@ final class LogsCommand implements Callable<Integer> {
       var feed = new Feed(PlainView.logsOnly(System.out), event -> wanted(first, event), true);
       printer = follow ? feed::advance : feed::printAll;
     }
-    run.await(record -> !follow || over(record) || System.out.checkError(), printer);
+    // A background step goes on printing after it counts as done.
+    boolean outlasts =
+        follow
+            && !first.steps().isEmpty()
+            && run.folder().job().allSteps().stream()
+                .anyMatch(
+                    it ->
+                        it.id().equals(step)
+                            && it.inItsScope().anyMatch(one -> one.service() != null));
+    run.await(
+        record ->
+            !follow
+                || (outlasts ? record.status().ended() : over(record))
+                || System.out.checkError(),
+        printer);
     return 0;
   }
 

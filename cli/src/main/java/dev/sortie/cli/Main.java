@@ -1,5 +1,8 @@
 package dev.sortie.cli;
 
+import dev.sortie.aws.AwsSetupFailure;
+import dev.sortie.cluster.ClusterFailure;
+import dev.sortie.command.AccessRefused;
 import dev.sortie.engine.EngineFailure;
 import dev.sortie.reader.JobException;
 import dev.sortie.store.StoreFailure;
@@ -11,6 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
+import software.amazon.awssdk.core.exception.SdkException;
 
 /** The {@code sortie} command. */
 @Command(
@@ -28,6 +32,12 @@ import picocli.CommandLine.ScopeType;
       ExtendCommand.class,
       LogsCommand.class,
       FetchCommand.class,
+      UpCommand.class,
+      ExecCommand.class,
+      SshCommand.class,
+      CopyCommand.class,
+      ForwardCommand.class,
+      DownCommand.class,
       ClustersCommand.class,
       GcCommand.class,
       ServerCommand.class,
@@ -62,7 +72,12 @@ public final class Main {
       System.err.println(failure.getMessage());
       return WRONG;
     }
-    if (failure instanceof EngineFailure || failure instanceof StoreFailure) {
+    if (failure instanceof EngineFailure
+        || failure instanceof StoreFailure
+        || failure instanceof ClusterFailure
+        || failure instanceof AccessRefused
+        || failure instanceof SdkException
+        || failure instanceof AwsSetupFailure) {
       System.err.println(failure.getMessage());
     } else if (failure instanceof IOException) {
       System.err.println(failure);

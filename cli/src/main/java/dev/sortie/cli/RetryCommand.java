@@ -28,6 +28,17 @@ final class RetryCommand implements Callable<Integer> {
     }
     JobRequest then = before.request();
     return starting.start(
-        site, new JobRequest(then.job(), then.yaml(), then.params(), then.cluster(), null, run));
+        site,
+        new JobRequest(
+            then.job(),
+            then.yaml(),
+            then.params(),
+            then.cluster(),
+            null,
+            run,
+            then.name(),
+            then.steps(),
+            then.up(),
+            false));
   }
 }

@@ -13,10 +13,11 @@ final class RunCommand implements Callable<Integer> {
   String job;
 
   @Mixin JobOptions reading;
+  @Mixin StepOption steps;
   @Mixin StartOptions starting;
 
   @Override
   public Integer call() throws JobException, IOException {
-    return starting.start(Site.here(), reading.request(job));
+    return starting.start(Site.here(), reading.request(job, steps.ids));
   }
 }

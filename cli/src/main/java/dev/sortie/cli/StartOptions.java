@@ -3,12 +3,15 @@ package dev.sortie.cli;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.reader.JobException;
+import dev.sortie.reader.JobReader;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
+import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -28,29 +31,18 @@ final class StartOptions {
   @Option(names = "--json", description = "Print run.json.")
   boolean json;
 
+  @Option(
+      names = "--replace",
+      description = "Cancel the run that has the named cluster, instead of waiting for it.")
+  boolean replace;
+
+  /** Returns the exit status. */
   int start(Site site, JobRequest asked) throws JobException, IOException {
-    if (id != null && !id.matches("\\w[\\w.-]{0,127}")) {
-      throw new WrongCall(
-          "--id takes up to 128 letters, digits, \".\", \"-\" and \"_\", the first no \".\" or \"-\"");
-    }
-    // The worker reads the job for itself. This is so that a mistake shows at once, with no engine.
-    boolean shared = !site.engine().embedded();
-    Job job = JobOptions.read(site, asked, name -> shared || site.environment().containsKey(name));
-    site.engine().ensure();
-    String environment = shared ? null : site.home().vault().handOver(site.environment());
-    var request =
-        new JobRequest(
-            absolute(asked.job()),
-            asked.yaml(),
-            asked.params(),
-            absolute(asked.cluster()),
-            environment,
-            asked.retryOf());
-    RunHandle run = RunHandle.start(site, id == null ? freshId(site, job) : id, request);
+    RunHandle run = submit(site, asked);
     if (!detach) {
       return Attachment.follow(run, true, json);
     }
-    RunRecord record = run.awaitRecord();
+    RunRecord record = run.await(it -> isUnderWay(site, it), (folder, it) -> {});
     if (record.status() == Status.FAILED && record.steps().isEmpty()) {
       return Attachment.conclude(run, record, json);
     }
@@ -61,6 +53,62 @@ final class StartOptions {
     }
     System.err.println("Started. Follow it with: sortie wait " + record.id());
     return 0;
+  }
+
+  /**
+   * On a named cluster it must have its place in the queue, so that the next run comes after it.
+   */
+  private static boolean isUnderWay(Site site, RunRecord run) {
+    Store store = site.home().store();
+    String name = run.status().ended() ? null : store.folder(run.ref()).job().cluster().name();
+    return name == null
+        || !run.nodes().isEmpty()
+        || store.named(name).stream()
+            .flatMap(it -> Stream.concat(Stream.ofNullable(it.holder()), it.waiting().stream()))
+            .anyMatch(tenant -> tenant.run().key().equals(run.key()));
+  }
+
+  RunHandle submit(Site site, JobRequest asked) throws JobException, IOException {
+    if (id != null && !id.matches("\\w[\\w.-]{0,127}")) {
+      throw new WrongCall(
+          "--id takes up to 128 letters, digits, \".\", \"-\" and \"_\", the first no \".\" or \"-\"");
+    }
+    // The worker reads the job for itself. This is so that a mistake shows at once, with no engine.
+    boolean shared = !site.engine().embedded();
+    Job job =
+        JobOptions.read(
+            site,
+            request(asked, asked.job(), asked.cluster(), null),
+            name -> shared || site.environment().containsKey(name));
+    site.engine().ensure();
+    String environment = shared ? null : site.home().vault().handOver(site.environment());
+    String cluster = asked.cluster();
+    return RunHandle.start(
+        site,
+        id == null ? freshId(site, job) : id,
+        request(
+            asked,
+            absolute(asked.job()),
+            cluster != null && JobReader.namesCluster(cluster) ? cluster : absolute(cluster),
+            environment));
+  }
+
+  private JobRequest request(
+      JobRequest asked,
+      @Nullable String job,
+      @Nullable String cluster,
+      @Nullable String environment) {
+    return new JobRequest(
+        job,
+        asked.yaml(),
+        asked.params(),
+        cluster,
+        environment,
+        asked.retryOf(),
+        asked.name(),
+        asked.steps(),
+        asked.up(),
+        replace);
   }
 
   private static String freshId(Site site, Job job) {

@@ -1,10 +1,12 @@
 package dev.sortie.engine;
 
 import dev.sortie.job.JobRequest;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.workflow.ClusterWorkflow;
 import dev.sortie.workflow.JobWorkflow;
+import dev.sortie.workflow.KeeperWorkflow;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.temporal.api.common.v1.WorkflowExecution;
@@ -106,6 +108,23 @@ public final class Workflows {
             client
                 .newWorkflowStub(ClusterWorkflow.class, run.clusterWorkflowId())
                 .extend(deadline));
+  }
+
+  public void extend(String cluster, Instant deadline) {
+    unlessEnded(() -> keeper(cluster).extend(deadline));
+  }
+
+  public void down(String cluster, boolean stop, Instant asked) {
+    unlessEnded(() -> keeper(cluster).down(stop, asked));
+  }
+
+  /** False only if the server says that no workflow answers for this named cluster. */
+  public boolean keeps(String cluster) {
+    return mayBeOpen(NamedCluster.workflowId(cluster), "");
+  }
+
+  private KeeperWorkflow keeper(String cluster) {
+    return client.newWorkflowStub(KeeperWorkflow.class, NamedCluster.workflowId(cluster));
   }
 
   public Optional<String> serverVersion() {

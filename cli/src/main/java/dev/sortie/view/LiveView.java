@@ -102,7 +102,9 @@ public final class LiveView implements View {
       boolean begun = step.started() != null;
       table.row(
           Summary.indented(step, all),
-          begun && !step.type().equals("group") ? done + "/" + step.nodeCount() + " nodes" : "",
+          begun && all.stream().noneMatch(it -> step.id().equals(it.group()))
+              ? done + "/" + step.nodeCount() + " nodes"
+              : "",
           begun ? Summary.time(Summary.seconds(step)) : "",
           (step.attempts() > 1 ? "attempt " + step.attempts() + "  " : "") + Summary.metrics(step));
     }

@@ -27,6 +27,9 @@ public final class Plan {
     var head = new Table();
     head.row("job", job.name());
     head.row("cluster", cluster(job));
+    if (job.cluster().name() != null) {
+      head.row("kept as", job.cluster().name());
+    }
     if (job.cluster().maxDuration() != null) {
       head.row("at most", Durations.format(job.cluster().maxDuration()));
     }
@@ -77,7 +80,9 @@ public final class Plan {
       List<Integer> ranks = step.place().nodes().among(job.cluster().groupByRank());
       steps.row(
           indent + step.id(),
-          step.action() instanceof Action.Run run ? shortened(run.script()) : step.action().type(),
+          step.action() instanceof Action.Run run && run.file() == null
+              ? shortened(run.script())
+              : step.action().type(),
           ranks.size() == job.cluster().count()
               ? "all"
               : ranks.isEmpty()
@@ -96,6 +101,13 @@ public final class Plan {
     if (job.setup().contains(step)) {
       notes.add("setup");
     }
+    if (job.part().omitted().contains(step.id())) {
+      notes.add("skipped by --step");
+    }
+    if (step.service() != null) {
+      notes.add(
+          "background" + (step.service().port() == null ? "" : ", port " + step.service().port()));
+    }
     if (step.place().container() != null) {
       notes.add("in " + step.place().container());
     }
@@ -111,7 +123,7 @@ public final class Plan {
     if (step.tries().attempts() > 1) {
       notes.add(step.tries().attempts() + " attempts");
     }
-    if (step.tries().timeout() != null) {
+    if (step.tries().timeout() != null && step.service() == null) {
       notes.add("timeout " + Durations.format(step.tries().timeout()));
     }
     step.results()

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.rig.Docker;
 import dev.sortie.rig.Fixtures;
 import dev.sortie.rig.Lab;
+import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
 import dev.sortie.rig.Sortie;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -278,6 +280,90 @@ class ContainerIT {
             """
                 .formatted(Docker.REGISTRY))
         .succeeds();
+  }
+
+  @Test
+  void namedClusterKeepsItsContainerForLaunchersAndTheUser() {
+    Needs.tools("script");
+    String job =
+        """
+        name: kept
+        upload: stubborn.sh
+        shell_init: PATH=%s/bin:$PATH
+        setup:
+          - {id: box, uses: container, with: {image: "%s", mounts: "%1$s:ro"}}
+          - {id: install, in: box, run: 'echo once >>/installed'}
+        steps:
+          - {id: board, in: box, uses: tensorboard, nodes: rest}
+          - {id: torch, in: box, uses: torchrun, with: {run: 'echo "$RANK/$WORLD_SIZE $(</installed)"'}}
+          - {in: box, uses: sagemaker-script, with: {entry_point: /usr/bin/true}}
+          - {in: box, run: 'grep -q "10.77.0.12 algo-2" /etc/hosts; test -d /opt/ml/model'}
+        """
+            .formatted(Needs.framework("torch"), IMAGE);
+    sortie.call("up", sortie.write("kept.yaml", lab.cluster() + job), "--name", "kept").succeeds();
+    assertThat(sortie.run("again", job, "--cluster", "kept").succeeds().err())
+        .contains("box: kept from", "board: kept from", "torch[1] | 1/2 once");
+
+    sortie
+        .call("cp", sortie.write("note", "for the inside"), "kept:/note", "--in", "box")
+        .succeeds();
+    Path typed = sortie.write("typed", "tty; cat /note; exit\n");
+    assertThat(
+            sortie
+                .shell(
+                    "sh",
+                    "-c",
+                    "script -qec './sortie ssh kept 1 --in box' /dev/null <\"$0\"",
+                    typed)
+                .succeeds()
+                .out())
+        .contains("/dev/pts/", "for the inside");
+
+    lab.root(2, "docker kill $(docker ps --quiet)");
+    assertThat(sortie.run("mended", job, "--cluster", "kept", "--step", "install").succeeds().err())
+        .contains("\"box\" had started has died", "box: succeeded");
+    assertThat(
+            sortie
+                .call("exec", "kept", "--in", "box", "--", "cat", "/installed")
+                .succeeds()
+                .out()
+                .lines())
+        .containsExactlyInAnyOrder("[0] once", "[1] once");
+    sortie.call("down", "kept").succeeds();
+  }
+
+  @Test
+  @Tag("heavy")
+  void rayTensorFlowAndJupyterRunInside() {
+    String job =
+        """
+        setup: [{id: box, uses: container, with: {image: "%s", mounts: "/opt/sortie-dev:ro"}}]
+        steps:
+          - in: box
+            steps:
+              - {uses: jupyter, shell_init: 'PATH=%s/bin:$PATH'}
+              - id: ray
+                uses: ray
+                shell_init: PATH=%s/bin:$PATH
+                with:
+                  args: --object-store-memory 100000000
+                  run: python -c 'import ray; ray.init(); print(len(ray.nodes()), "nodes")'
+              - id: tf
+                uses: tensorflow
+                shell_init: PATH=%s/bin:$PATH
+                with:
+                  run: python -c 'import tensorflow as tf; s = tf.distribute.MultiWorkerMirroredStrategy(); print(int(s.reduce("sum", s.run(lambda:tf.constant(2)), axis=None)))'
+        """
+            .formatted(
+                IMAGE,
+                Needs.framework("jupyter"),
+                Needs.framework("ray"),
+                Needs.framework("tensorflow"));
+    Program run = run("frameworks", job);
+    assertThat(Fixtures.get(run.awaitUrl())).contains("JupyterLab");
+    run.succeeds();
+    assertThat(sortie.raw("frameworks", "ray", 0)).contains("2 nodes");
+    assertThat(sortie.raw("frameworks", "tf", 1)).endsWith("4\n");
   }
 
   private static void awaitCount(Program run, String command, int count) {

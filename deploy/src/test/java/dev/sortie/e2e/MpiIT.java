@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.rig.Fixtures;
 import dev.sortie.rig.Lab;
+import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
 import dev.sortie.rig.Sortie;
 import java.nio.file.Path;
@@ -14,6 +15,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MpiIT {
   @TempDir private static Path folder;
@@ -132,8 +135,83 @@ class MpiIT {
     assertThat(step(record, "rank").get("seconds").asDouble()).isLessThan(60);
     assertThat(error(record, "no-mpi")).contains("10.77.0.12", "Open MPI is not installed");
     assertThat(error(record, "option")).contains("10.77.0.11", "--no-such-option");
-    assertThat(error(record, "no-binary")).contains("no program alltoall_perf", "MPI=1");
+    assertThat(error(record, "no-binary")).contains("no program alltoall_perf", "no nvcc", "MPI=1");
     assertThat(error(record, "gate")).contains("busbw_peak", "100000");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {4, 5})
+  void usersFlagsWorkAndAWrongNetworkFailsAtOnce(int version) {
+    String init =
+        version == 4 ? "true" : "PATH=%s/bin:$PATH".formatted(Needs.framework("openmpi5"));
+    String program = "/opt/all_reduce" + version;
+    for (int node = 1; node <= 3; node++) {
+      Fixtures.allReduce(
+          lab, node, program, version == 4 ? "mpicc" : Needs.framework("openmpi5") + "/bin/mpicc");
+      lab.root(
+          node,
+          """
+          for name in docker0 island0; do ip link show $name >/dev/null 2>&1 || ip link add $name up type bridge; done
+          ip address replace 172.17.0.1/16 dev docker0
+          ip address replace 172.30.0.%d/16 dev island0
+          """
+              .formatted(node));
+    }
+    JsonNode record =
+        sortie
+            .run(
+                "flags" + version,
+                lab.cluster()
+                    + """
+                    shell_init: %s
+                    env: {PROGRAM: %s}
+                    x-alone: &alone {uses: mpi, needs: [flags], continue_on_error: true}
+                    steps:
+                      - id: flags
+                        uses: mpi
+                        with:
+                          slots: 2
+                          args: >-
+                            --allow-run-as-root -np 5 -bind-to none -map-by slot -x MINE=1 -x PATH --oversubscribe
+                            -mca pml ob1 -mca btl ^openib -mca btl_tcp_if_exclude lo,docker0,island0 -mca plm_rsh_no_tree_spawn 1
+                          run: 'echo "$MINE of $OMPI_COMM_WORLD_SIZE by $(mpirun --version | head -n 1)" >&2; exec "$PROGRAM" -b 1K -e 1K'
+                        parse: nccl-tests
+                      - {<<: *alone, id: missing, with: {run: $PROGRAM, args: --mca btl_tcp_if_include eth7}}
+                      - {<<: *alone, id: same, with: {run: $PROGRAM, args: --mca btl_tcp_if_include docker0}}
+                      - {<<: *alone, id: apart, with: {run: $PROGRAM}, env: {OMPI_MCA_btl_tcp_if_include: 172.30.0.0/16}}
+                      - {<<: *alone, id: control, with: {run: $PROGRAM, args: --mca oob_tcp_if_include island0}}
+                    """
+                        .formatted(init, program))
+            .succeeds()
+            .json();
+    assertThat(sortie.call("logs", "flags" + version, "--step", "flags").out())
+        .contains("1 of 5 by mpirun (Open MPI) " + version);
+    assertThat(step(record, "flags").at("/metrics/busbw_peak").isNumber()).isTrue();
+    assertThat(error(record, "missing")).contains("eth7", "no such interface", "ens5");
+    assertThat(error(record, "same")).contains("172.17.0.1", "does not lead to the other nodes");
+    assertThat(error(record, "apart")).contains("cannot reach its peer 172.30.0.");
+    assertThat(error(record, "control")).containsAnyOf("every TCP port", "cannot reach its peer");
+  }
+
+  /** The source, and nvcc, are stand-ins; make and mpicc are real. */
+  @Test
+  void ncclTestBuildsItsProgramOnceWhereItIsMissing() {
+    for (int node = 2; node <= 3; node++) {
+      Fixtures.ncclSource(lab, node, "/opt/nccl-tests.tar.gz");
+    }
+    String job =
+        """
+        x-test: &test
+          uses: nccl-test
+          nodes: rest
+          shell_init: PATH=/opt/stand-in-cuda/bin:$PATH
+          with: {collective: broadcast, args: -b 1M -e 1M, source: "file:///opt/nccl-tests.tar.gz"}
+        steps: [{<<: *test, id: first}, {<<: *test, id: second}]
+        """;
+    JsonNode record = sortie.run("build", lab.cluster() + job).succeeds().json();
+    assertThat(step(record, "first").at("/metrics/busbw_peak").asDouble()).isPositive();
+    assertThat(sortie.call("logs", "build", "--node", 2).out())
+        .containsOnlyOnce("Building broadcast_perf");
   }
 
   private static String error(JsonNode record, String id) {

@@ -20,6 +20,13 @@ public final class Needs {
     }
   }
 
+  /** The folder of a conda environment that {@code dev/install-tools} makes for lab nodes. */
+  public static String framework(String name) {
+    Path prefix = Path.of("/opt/sortie-dev", name);
+    that(Files.exists(prefix.resolve("complete")), name + " from dev/install-tools, run as root");
+    return prefix.toString();
+  }
+
   public static void that(boolean present, String what) {
     if (!present && System.getenv("CI") != null) {
       throw new AssertionError("CI must provide " + what);

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 
 /** A program that a test has started. The accessors for its results wait for its end. */
 public final class Program {
@@ -104,6 +105,13 @@ public final class Program {
 
   public void awaitErr(String text) {
     awaitUntil(() -> errSoFar().contains(text));
+  }
+
+  /** Waits until it has printed a forwarded address, and returns the first. */
+  public String awaitUrl() {
+    var url = Pattern.compile("(?m)(?<=: )http://localhost:\\d+/\\S*(?=\\n)");
+    awaitUntil(() -> url.matcher(outSoFar() + errSoFar()).find());
+    return url.matcher(outSoFar() + errSoFar()).results().findFirst().orElseThrow().group();
   }
 
   public JsonNode json() {

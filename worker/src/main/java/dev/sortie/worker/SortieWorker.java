@@ -4,12 +4,14 @@ import dev.sortie.session.Sessions;
 import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Home;
 import dev.sortie.temporal.ClusterAdapter;
+import dev.sortie.temporal.KeeperAdapter;
 import dev.sortie.temporal.RunAdapter;
 import dev.sortie.temporal.StepAdapter;
 import dev.sortie.workflow.ClusterActivities;
 import dev.sortie.workflow.ClusterOwner;
 import dev.sortie.workflow.JobRun;
 import dev.sortie.workflow.JobWorkflow;
+import dev.sortie.workflow.Keeper;
 import io.temporal.client.WorkflowClient;
 import io.temporal.common.converter.DataConverterException;
 import io.temporal.worker.Worker;
@@ -45,13 +47,14 @@ public final class SortieWorker {
             .setFailWorkflowExceptionTypes(DataConverterException.class)
             .build(),
         JobRun.class);
-    runs.registerWorkflowImplementationTypes(ClusterOwner.class);
+    runs.registerWorkflowImplementationTypes(ClusterOwner.class, Keeper.class);
     runs.registerActivitiesImplementations(
         new RunAdapter(sessions, home.store(), types), new StepAdapter(sessions, types));
 
     factory
         .newWorker(ClusterActivities.TASK_QUEUE, options())
-        .registerActivitiesImplementations(new ClusterAdapter(sessions));
+        .registerActivitiesImplementations(
+            new ClusterAdapter(sessions), new KeeperAdapter(sessions, home));
     factory.start();
   }
 

@@ -21,6 +21,7 @@ import dev.sortie.run.Watch;
 import dev.sortie.settings.StepTypes;
 import dev.sortie.workflow.ClusterActivities;
 import dev.sortie.workflow.RunActivities;
+import dev.sortie.workflow.RunActivities.Prepared;
 import io.temporal.activity.DynamicActivity;
 import io.temporal.failure.ApplicationFailure;
 import java.nio.file.Path;
@@ -80,6 +81,14 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   public List<StepRecord> findKeptSteps(RunRef run, RunRef previous) {
     return List.of();
   }
+
+  @Override
+  public List<StepRecord> recallSetup(RunRef run) {
+    return List.of();
+  }
+
+  @Override
+  public void rememberSetup(RunRecord record, List<String> done, Map<Integer, String> boots) {}
 
   @Override
   public List<String> fetchArtifacts(StepCall call) {

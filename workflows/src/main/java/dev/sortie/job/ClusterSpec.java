@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param groups sizes by name, in rank order; empty, or summing to {@code count}
  * @param holdOnFailure zero where the machines are released at once
  * @param recover how often lost nodes may be replaced
+ * @param name set for a cluster that is kept from one run to the next
  */
 public record ClusterSpec(
     Machines machines,
@@ -20,11 +21,40 @@ public record ClusterSpec(
     Duration lostAfter,
     Duration holdOnFailure,
     @Nullable Duration maxDuration,
-    int recover) {
+    int recover,
+    @Nullable String name) {
+  public static final String NAME = "[A-Za-z0-9][\\w-]{0,62}";
   public static final Duration DEFAULT_LOST_AFTER = Duration.ofMinutes(10);
 
   /** How long after its deadline a run may take to fetch its files, before its nodes power off. */
   public static final Duration DEADLINE_GRACE = Duration.ofMinutes(1);
+
+  /** For one without a name. */
+  public ClusterSpec(
+      Machines machines,
+      int count,
+      Map<String, Integer> groups,
+      Duration lostAfter,
+      Duration holdOnFailure,
+      @Nullable Duration maxDuration,
+      int recover) {
+    this(machines, count, groups, lostAfter, holdOnFailure, maxDuration, recover, null);
+  }
+
+  public ClusterSpec named(@Nullable String other) {
+    return new ClusterSpec(
+        machines, count, groups, lostAfter, holdOnFailure, maxDuration, recover, other);
+  }
+
+  public boolean hasSameMachines(ClusterSpec other) {
+    return machines.equals(other.machines) && groupByRank().equals(other.groupByRank());
+  }
+
+  /** Whether they can be stopped and started again, which EC2 refuses for spot instances. */
+  public boolean canStop() {
+    return !(machines instanceof Machines.Ec2 ec2)
+        || ec2.pools().stream().allMatch(pool -> pool.spot() == Pool.Spot.FALSE);
+  }
 
   /** Each node's group; the empty name where the cluster has no groups. */
   public List<String> groupByRank() {

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
  * @param fileSelections every list of patterns that the job sends to nodes, {@code upload} included
  * @param secrets names of variables; their values are never part of a job
  * @param ssmPaths where Parameter Store has those that do not come from the shell, by name
+ * @param part what of it a run does
  */
 public record Job(
     String name,
@@ -28,7 +29,75 @@ public record Job(
     boolean forwardAws,
     String shellInit,
     List<Step> setup,
-    List<Step> steps) {
+    List<Step> steps,
+    Part part) {
+  /**
+   * What {@code --step} or {@code up} has picked.
+   *
+   * @param chosen the ids that the user gave
+   * @param omitted the ids of the steps that are skipped
+   * @param up whether all that the others leave behind lasts as long as the cluster
+   */
+  public record Part(List<String> chosen, List<String> omitted, boolean up) {
+    public static final Part WHOLE = new Part(List.of(), List.of(), false);
+  }
+
+  public Job {
+    part = part == null ? Part.WHOLE : part;
+  }
+
+  /** For a run of all of it. */
+  public Job(
+      String name,
+      String description,
+      String directory,
+      Map<String, String> params,
+      ClusterSpec cluster,
+      List<String> upload,
+      List<List<String>> fileSelections,
+      Map<String, Template> env,
+      List<String> secrets,
+      Map<String, String> ssmPaths,
+      boolean forwardAws,
+      String shellInit,
+      List<Step> setup,
+      List<Step> steps) {
+    this(
+        name,
+        description,
+        directory,
+        params,
+        cluster,
+        upload,
+        fileSelections,
+        env,
+        secrets,
+        ssmPaths,
+        forwardAws,
+        shellInit,
+        setup,
+        steps,
+        Part.WHOLE);
+  }
+
+  public Job only(Part picked) {
+    return new Job(
+        name,
+        description,
+        directory,
+        params,
+        cluster,
+        upload,
+        fileSelections,
+        env,
+        secrets,
+        ssmPaths,
+        forwardAws,
+        shellInit,
+        setup,
+        steps,
+        picked);
+  }
 
   /** {@code setup}, then {@code steps}: together they form one graph. */
   public List<Step> topLevel() {

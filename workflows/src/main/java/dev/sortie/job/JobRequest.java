@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.DeserializationContext;
 import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -13,10 +14,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param job the path of a job file
  * @param yaml the text of one
- * @param cluster the path of a file that replaces the job's {@code cluster} block
+ * @param cluster the path of a file, or the name of a cluster that is up, which replaces the job's
+ *     {@code cluster} block
  * @param environment the name under which the submitting shell's variables were handed over; null
  *     for the worker's own
  * @param retryOf the id of a run whose finished steps need not be repeated
+ * @param name for the cluster, in place of the job's own
+ * @param steps the ids of the only steps to run after {@code setup}; empty for all
+ * @param up whether to start only what a named cluster keeps
+ * @param replace whether to cancel the run that has the named cluster
  */
 public record JobRequest(
     @Nullable String job,
@@ -24,10 +30,25 @@ public record JobRequest(
     @JsonDeserialize(contentUsing = AsText.class) Map<String, String> params,
     @Nullable String cluster,
     @Nullable String environment,
-    @Nullable String retryOf) {
-
+    @Nullable String retryOf,
+    @Nullable String name,
+    List<String> steps,
+    boolean up,
+    boolean replace) {
   public JobRequest {
     params = params == null ? Map.of() : params;
+    steps = steps == null ? List.of() : steps;
+  }
+
+  /** For the whole job, on the cluster as it is written. */
+  public JobRequest(
+      @Nullable String job,
+      @Nullable String yaml,
+      Map<String, String> params,
+      @Nullable String cluster,
+      @Nullable String environment,
+      @Nullable String retryOf) {
+    this(job, yaml, params, cluster, environment, retryOf, null, List.of(), false, false);
   }
 
   /** Takes a scalar as it is spelled, and a list or map as its JSON. */

@@ -92,6 +92,18 @@ public record Step(
   }
 
   /**
+   * Those of {@link #withMembers} whose leavings outlast it: none in a group with its own scope.
+   */
+  public Stream<Step> inItsScope() {
+    if (action instanceof Action.Group group) {
+      return group.hasOwnScope()
+          ? Stream.empty()
+          : group.steps().stream().flatMap(Step::inItsScope);
+    }
+    return Stream.of(this);
+  }
+
+  /**
    * The references in its settings, variables, folder and artifacts; not those of its condition.
    */
   public Stream<Reference> references() {

@@ -53,6 +53,13 @@ public record Claim(
     return new Claim(all, started, account, blueprint, launched, unsettled, prices);
   }
 
+  /** Once the user has had them stopped, Sortie is the one that starts them. */
+  public Claim owningAll() {
+    return blueprint == null
+        ? new Claim(machines, machines, account, null, launched, unsettled, prices)
+        : this;
+  }
+
   public Claim launching() {
     return new Claim(machines, started, account, blueprint, launched, true, prices);
   }

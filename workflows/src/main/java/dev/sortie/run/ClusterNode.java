@@ -4,7 +4,7 @@ package dev.sortie.run;
  * A machine that has answered, and what it said of itself.
  *
  * @param generation how many nodes have had this rank before it
- * @param runDirectory {@code SORTIE_RUN_DIR}
+ * @param runDirectory holds all that the run has there. On a named cluster a job's runs share it
  * @param ip the address by which the other nodes reach it
  * @param device the interface with that address
  * @param boot its boot id when the run came
@@ -23,6 +23,18 @@ public record ClusterNode(
 
   public String workDirectory() {
     return runDirectory + "/work";
+  }
+
+  public ClusterNode on(Machine moved) {
+    return new ClusterNode(
+        rank, generation, group, moved, home, runDirectory, ip, device, gpus, boot);
+  }
+
+  /** On a named cluster, where the folders of its jobs lie side by side. */
+  public ClusterNode forJob(String job) {
+    String directory = runDirectory.substring(0, runDirectory.lastIndexOf('/') + 1) + job;
+    return new ClusterNode(
+        rank, generation, group, machine, home, directory, ip, device, gpus, boot);
   }
 
   /** As errors name it. */

@@ -18,6 +18,10 @@ public record Machine(
     String instanceType,
     @Nullable Entry entry) {
 
+  public Machine at(String other) {
+    return new Machine(identity, other, privateIp, instanceType, entry);
+  }
+
   /** Who logs in, and the private key's file; null to leave that to the user's SSH settings. */
   public record Entry(String user, @Nullable String key) {}
 }

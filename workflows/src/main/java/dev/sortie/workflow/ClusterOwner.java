@@ -3,8 +3,9 @@ package dev.sortie.workflow;
 import static dev.sortie.workflow.Scopes.tell;
 
 import dev.sortie.job.ClusterSpec;
-import dev.sortie.run.Claim;
 import dev.sortie.run.ClusterNode;
+import dev.sortie.run.Estate;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -28,7 +30,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of a run's machines. Every path through {@link #own} ends in a release or a hand-over.
+ * The life of a run's machines. Every path through {@link #own} ends in a release or a hand-over:
+ * to a retry, or to the keeper of a named cluster.
  */
 public final class ClusterOwner implements ClusterWorkflow {
   private final RunRef run;
@@ -37,6 +40,7 @@ public final class ClusterOwner implements ClusterWorkflow {
   private final Queue<List<Integer>> lost = new ArrayDeque<>();
   private @Nullable Order order;
   private @Nullable Supply supply;
+  private @Nullable Lease lease;
   private @Nullable Background watch;
   private @Nullable RunRecord outcome;
   private @Nullable Estate inherited;
@@ -105,12 +109,27 @@ public final class ClusterOwner implements ClusterWorkflow {
     Order wanted = Objects.requireNonNull(order);
     var machines = new Supply(run, wanted.spec(), () -> deadline);
     supply = machines;
-    deliver(
-        () -> {
-          Scopes.regardless(() -> takeOver(wanted.previous(), machines));
-          machines.acquire(wanted.previous());
-        },
-        parent::clusterFailed);
+    String name = wanted.spec().name();
+    if (name == null) {
+      deliver(
+          () -> {
+            Scopes.regardless(() -> takeOver(wanted.previous(), machines));
+            machines.acquire(wanted.previous());
+          },
+          parent::clusterFailed);
+    } else {
+      String execution = Workflow.getInfo().getParentRunId().orElse("");
+      var turn =
+          new Lease(name, new NamedCluster.Tenant(run, execution, wanted.spec(), wanted.replace()));
+      lease = turn;
+      deliver(
+          () -> {
+            deadline = turn.obtain(machines);
+            extended = deadline != null;
+            machines.acquire(null);
+          },
+          error -> parent.clusterFailed(error + turn.advice(error)));
+    }
     while (true) {
       Workflow.await(() -> !lost.isEmpty());
       deliver(() -> machines.replace(lost.remove()), parent::replacementFailed);
@@ -121,7 +140,9 @@ public final class ClusterOwner implements ClusterWorkflow {
     try {
       getting.run();
       watchAnew();
-      var nodes = Objects.requireNonNull(supply).nodes();
+      Supply machines = Objects.requireNonNull(supply);
+      Optional.ofNullable(lease).ifPresent(turn -> turn.report(machines, deadline));
+      var nodes = machines.nodes();
       tell(() -> parent.clusterReady(nodes.stream().map(ClusterOwner::forUsers).toList()));
     } catch (RuntimeException e) {
       if (Scopes.isCancel(e)) {
@@ -163,7 +184,9 @@ public final class ClusterOwner implements ClusterWorkflow {
   private RunRecord windUp(RunRecord first, boolean overdue) {
     var warnings = new ArrayList<>(cleanUp());
     Duration hold =
-        order == null || !hasNodes() || overdue ? Duration.ZERO : order.spec().holdOnFailure();
+        order == null || lease != null || !hasNodes() || overdue
+            ? Duration.ZERO
+            : order.spec().holdOnFailure();
     boolean failed = outcome == null ? overdue : outcome.status() == Status.FAILED;
     if (outcome != null && failed && !hold.isZero()) {
       return hold(outcome, Scopes.now().plus(hold), warnings);
@@ -220,12 +243,18 @@ public final class ClusterOwner implements ClusterWorkflow {
   }
 
   private List<String> giveBack(boolean failed) {
-    return supply == null ? List.of() : supply.release(failed);
+    if (supply == null || lease == null) {
+      return supply == null ? List.of() : supply.release(failed);
+    }
+    lease.handBack(supply, deadline);
+    List<String> warnings = supply.release(failed);
+    lease.vacate(supply);
+    return warnings;
   }
 
   private void bequeath() {
     while (!heirs.isEmpty()) {
-      Estate estate = supply == null ? new Estate(Claim.NOTHING, null, 0) : supply.estate();
+      Estate estate = supply == null ? Estate.NOTHING : supply.estate();
       if (tell(() -> owner(heirs.remove()).inherit(estate)) && supply != null) {
         supply.disown();
       }
@@ -295,5 +324,15 @@ public final class ClusterOwner implements ClusterWorkflow {
   @Override
   public void inherit(Estate estate) {
     inherited = estate;
+  }
+
+  @Override
+  public void grant(NamedCluster.@Nullable Holding holding) {
+    Optional.ofNullable(lease).ifPresent(turn -> turn.grant(holding));
+  }
+
+  @Override
+  public void queued(String holder) {
+    Optional.ofNullable(lease).ifPresent(turn -> turn.queued(holder));
   }
 }

@@ -1,8 +1,8 @@
 package dev.sortie.workflow;
 
 import dev.sortie.job.ClusterSpec;
-import dev.sortie.run.Claim;
-import dev.sortie.run.Placement;
+import dev.sortie.run.Estate;
+import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import io.temporal.workflow.SignalMethod;
@@ -56,18 +56,20 @@ public interface ClusterWorkflow {
   @SignalMethod
   void inherit(Estate estate);
 
-  /**
-   * What a retry takes over.
-   *
-   * @param chosen where the instances were launched
-   * @param launches how many client tokens are used up
-   */
-  record Estate(Claim claim, Placement.@Nullable Choice chosen, int launches) {}
+  /** From a named cluster: it is this run's turn. There are no machines yet if this is null. */
+  @SignalMethod
+  void grant(NamedCluster.@Nullable Holding holding);
+
+  /** From a named cluster: this run has it. */
+  @SignalMethod
+  void queued(String holder);
 
   /**
    * What to get.
    *
    * @param previous the run that this one retries, if it asked for the same machines
+   * @param replace whether to cancel the run that has the named cluster
    */
-  record Order(ClusterSpec spec, @Nullable RunRef previous, @Nullable Instant deadline) {}
+  record Order(
+      ClusterSpec spec, @Nullable RunRef previous, @Nullable Instant deadline, boolean replace) {}
 }

@@ -6,6 +6,7 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import io.temporal.api.enums.v1.ParentClosePolicy;
+import io.temporal.failure.ActivityFailure;
 import io.temporal.failure.ApplicationFailure;
 import io.temporal.failure.CanceledFailure;
 import io.temporal.workflow.Async;
@@ -97,8 +98,10 @@ public final class JobRun implements JobWorkflow {
     ledger.plan(job);
     ledger.save();
 
+    boolean named = job.cluster().name() != null;
     cluster.acquire(
-        new ClusterWorkflow.Order(job.cluster(), prepared.previous(), ledger.deadline()));
+        new ClusterWorkflow.Order(
+            job.cluster(), prepared.previous(), ledger.deadline(), request.replace()));
     Workflow.await(() -> !ledger.nodes().isEmpty() || ledger.halt() != null || owner.isCompleted());
     if (ledger.nodes().isEmpty()) {
       throw Scopes.failure(Objects.requireNonNullElse(ledger.halt(), ENDED_FROM_OUTSIDE));
@@ -106,11 +109,33 @@ public final class JobRun implements JobWorkflow {
     if (prepared.previous() != null) {
       activities.findKeptSteps(ledger.run(), prepared.previous()).forEach(ledger::put);
     }
+    if (named) {
+      // Waited for, since it changes what the clean-up will keep.
+      Scopes.regardless(() -> activities.recallSetup(ledger.run()).forEach(ledger::put));
+    }
     if (!job.upload().isEmpty()) {
       activities.sendFiles(
           ledger.run(), IntStream.range(0, job.cluster().count()).boxed().toList());
     }
-    new Scheduler(job, ledger, new Fleet(job, ledger, recovery)).runJob();
+    var fleet = new Fleet(job, ledger, recovery);
+    var scheduler = new Scheduler(job, ledger, fleet);
+    try {
+      scheduler.runJob();
+    } finally {
+      if (named) {
+        Scopes.regardless(() -> remember(scheduler.done(), fleet));
+      }
+    }
+  }
+
+  private void remember(List<String> done, Fleet fleet) {
+    boolean prepared = fleet.unprepared().isEmpty() && !fleet.anyLost();
+    try {
+      activities.rememberSetup(ledger.snapshot(), prepared ? done : List.of(), fleet.boots());
+    } catch (ActivityFailure e) {
+      ledger.warn(
+          List.of("setup will be repeated, since it could not be recorded: " + Scopes.reason(e)));
+    }
   }
 
   private void settle(RunRecord outcome, Promise<RunRecord> owner) {

@@ -51,7 +51,8 @@ final class Ledger {
   void plan(Job planned) {
     job = planned;
     Duration limit = planned.cluster().maxDuration();
-    deadline = limit == null ? null : started.plus(limit);
+    // A named cluster has a deadline of its own, which comes with the lease.
+    deadline = limit == null || planned.cluster().name() != null ? null : started.plus(limit);
     reset(planned.topLevel(), null);
   }
 

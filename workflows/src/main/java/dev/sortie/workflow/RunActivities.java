@@ -8,6 +8,7 @@ import dev.sortie.run.StepCall;
 import dev.sortie.run.StepRecord;
 import io.temporal.activity.ActivityInterface;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,17 @@ public interface RunActivities {
 
   /** The steps of the previous run that need not be repeated. */
   List<StepRecord> findKeptSteps(RunRef run, RunRef previous);
+
+  /** On a named cluster: undoes what no longer holds, and returns the steps that need no repeat. */
+  List<StepRecord> recallSetup(RunRef run);
+
+  /**
+   * On a named cluster: records what the next run may skip, and the clean-up must leave.
+   *
+   * @param done the ids of the steps that have had their turn, with no failure
+   * @param boots see {@link StepCall}
+   */
+  void rememberSetup(RunRecord record, List<String> done, Map<Integer, String> boots);
 
   /** Brings a step's artifacts into the store, and returns what went wrong. */
   List<String> fetchArtifacts(StepCall call);

@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Runs lists of steps, side by side where their needs allow, and the groups among them. */
@@ -27,6 +29,7 @@ final class Scheduler {
   private final StepRunner runner;
   private final Job job;
   private final Map<String, Agenda> agendaOfScope = new HashMap<>();
+  private final Set<String> done = new TreeSet<>();
   private int ends;
 
   Scheduler(Job job, Ledger ledger, Fleet fleet) {
@@ -40,11 +43,19 @@ final class Scheduler {
     runScope(job.topLevel(), "");
   }
 
+  /** The ids of the steps that have had their turn, with no failure. */
+  List<String> done() {
+    return List.copyOf(done);
+  }
+
   private void runScope(List<Step> steps, String scope) {
     var agenda = new Agenda(steps);
     agendaOfScope.put(scope, agenda);
     try {
       run(agenda, scope);
+      if (scope.isEmpty() && job.cluster().name() != null) {
+        runner.restoreSetup();
+      }
     } finally {
       runner.endServices(steps.stream().flatMap(Step::withMembers).toList());
     }
@@ -96,7 +107,11 @@ final class Scheduler {
     Status status;
     String error = null;
     try {
-      status = agenda.wants(step) ? perform(step, scope) : Status.SKIPPED;
+      boolean wanted = agenda.wants(step) && !job.part().omitted().contains(step.id());
+      status = wanted ? perform(step, scope) : Status.SKIPPED;
+      if (wanted) {
+        done.add(step.id());
+      }
     } catch (RuntimeException e) {
       status = Scopes.isCancel(e) ? Status.CANCELLED : Status.FAILED;
       error = Scopes.isCancel(e) ? null : Scopes.reason(e);
@@ -148,22 +163,22 @@ final class Scheduler {
   }
 
   private void attemptGroup(Step group, Action.Group members, String outer) {
-    var done = Workflow.<Void>newPromise();
+    var outcome = Workflow.<Void>newPromise();
     Functions.Proc work =
         members.hasOwnScope()
             ? () -> runScope(members.steps(), group.id())
             : () -> run(new Agenda(members.steps()), outer);
-    var body = Workflow.newCancellationScope(() -> done.completeFrom(Async.procedure(work)));
+    var body = Workflow.newCancellationScope(() -> outcome.completeFrom(Async.procedure(work)));
     Duration limit = group.tries().timeout();
     body.run();
     Scopes.regardless(
         () -> {
-          if (limit != null && !Workflow.await(limit, done::isCompleted)) {
+          if (limit != null && !Workflow.await(limit, outcome::isCompleted)) {
             body.cancel();
           }
-          Workflow.await(done::isCompleted);
+          Workflow.await(outcome::isCompleted);
         });
-    if (members.hasOwnScope() || done.getFailure() != null) {
+    if (members.hasOwnScope() || outcome.getFailure() != null) {
       runner.endServices(group.withMembers().toList());
       fleet.endScope(members.hasOwnScope() ? group.id() : outer, group.withMembers().toList());
     }
@@ -173,6 +188,6 @@ final class Scheduler {
       throw Scopes.failure(
           "step \"%s\" timed out after %s".formatted(group.id(), Durations.format(limit)));
     }
-    done.get();
+    outcome.get();
   }
 }

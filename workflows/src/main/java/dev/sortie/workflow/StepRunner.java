@@ -85,7 +85,7 @@ final class StepRunner {
 
     /** For a step that an earlier run has done. */
     Status inherit() {
-      if (step.service() != null) {
+      if (step.service() != null && scope.isEmpty()) {
         services.tend(step, call(0, ranks, values()).in(StepCall.Phase.INHERITED));
       }
       return Status.SKIPPED;

@@ -59,6 +59,15 @@ final class Stubs {
     return cluster(options(FOR_EVER, 30));
   }
 
+  /** Like {@link #insisting}, or else like {@link #trying}. */
+  static KeeperActivities keeping(boolean insisting) {
+    return Workflow.newActivityStub(
+        KeeperActivities.class,
+        (insisting ? options(FOR_EVER, 30) : options(10, 1))
+            .setTaskQueue(ClusterActivities.TASK_QUEUE)
+            .build());
+  }
+
   private static ClusterActivities cluster(ActivityOptions.Builder options) {
     return Workflow.newActivityStub(
         ClusterActivities.class, options.setTaskQueue(ClusterActivities.TASK_QUEUE).build());

@@ -8,6 +8,7 @@ import dev.sortie.rules.Capacity;
 import dev.sortie.run.Claim;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Cost;
+import dev.sortie.run.Estate;
 import dev.sortie.run.Placed;
 import dev.sortie.run.Placement;
 import dev.sortie.run.RunRef;
@@ -59,12 +60,13 @@ final class Supply {
     return !nodes.isEmpty() && (claim.account() != null || !retired.isEmpty());
   }
 
-  ClusterWorkflow.Estate estate() {
-    return new ClusterWorkflow.Estate(claim, chosen, launches);
+  Estate estate() {
+    return new Estate(claim, chosen, launches, sparesTried);
   }
 
-  void inherit(ClusterWorkflow.Estate estate) {
-    if (estate.claim().account() != null) {
+  void inherit(Estate estate) {
+    if (estate.claim().account() != null || spec.name() != null) {
+      sparesTried = estate.sparesTried();
       claim = estate.claim();
       chosen = estate.chosen();
       launches = estate.launches();
@@ -82,7 +84,7 @@ final class Supply {
   }
 
   void acquire(@Nullable RunRef previous) {
-    if (claim.account() == null) {
+    if (claim.account() == null && claim.machines().isEmpty()) {
       claim = Stubs.acquiring().claim(run, spec);
     }
     if (spec.machines() instanceof Machines.Ec2 ec2) {
@@ -133,7 +135,7 @@ final class Supply {
     return warnings;
   }
 
-  private boolean terminates() {
+  boolean terminates() {
     return spec.machines() instanceof Machines.Ec2 ec2 && ec2.terminates();
   }
 

@@ -217,6 +217,13 @@ public final class Ec2Provider implements Provider {
     return new Release(instances, machines, claim, context.progress()).run(context.home(), failed);
   }
 
+  /** Returns once the instances that the claim owns are stopped. */
+  public void stop(Claim claim) {
+    cloud.enter(claim.account());
+    new Shutdown(instances, claim.machines().stream().filter(claim::owns).toList())
+        .await(context.progress());
+  }
+
   @Override
   public Transport transport(Machine machine) {
     return wayIn.transport(machine);

@@ -3,7 +3,9 @@ package dev.sortie.cluster.ssh;
 import dev.sortie.command.AccessRefused;
 import dev.sortie.command.Transport;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.util.Optional;
 import org.apache.sshd.client.channel.ChannelDirectTcpip;
@@ -67,18 +69,7 @@ final class Connection implements AutoCloseable {
   /** The way through this host to another. It takes over this connection. */
   Wire tunnel(Host target) throws IOException {
     try {
-      var channel =
-          new ChannelDirectTcpip(
-              new SshdSocketAddress(SshdSocketAddress.LOCALHOST_IPV4, 65535),
-              new SshdSocketAddress(target.name(), target.port())) {
-            // MINA would keep the reader waiting after the target has hung up.
-            @Override
-            public void handleEof() throws IOException {
-              super.handleEof();
-              close(false);
-            }
-          };
-      open(channel, target.connectTimeout());
+      var channel = dial(target.name(), target.port(), target.connectTimeout());
       return new Wire(channel.getInvertedOut(), channel.getInvertedIn(), this::close, () -> "");
     } catch (IOException | IllegalStateException e) {
       close();
@@ -91,6 +82,55 @@ final class Connection implements AutoCloseable {
       throw new IOException(
           "cannot reach %s from the jump host %s: %s".formatted(target, host, e.getMessage()), e);
     }
+  }
+
+  /** A connection from this host, beside any others. */
+  Transport.Channel forward(String target, int port) throws IOException {
+    try {
+      return new Forwarded(dial(target, port, OPEN_TIMEOUT));
+    } catch (SshChannelOpenException e) {
+      if (e.getReasonCode() == SshConstants.SSH_OPEN_ADMINISTRATIVELY_PROHIBITED) {
+        throw new AccessRefused(
+            "%s forwards no ports. Allow that in its sshd_config (AllowTcpForwarding)."
+                .formatted(host));
+      }
+      throw new IOException("nothing answers on port %d of %s".formatted(port, host), e);
+    } catch (IllegalStateException e) {
+      throw new IOException("lost the connection to " + host, e);
+    }
+  }
+
+  private record Forwarded(ClientChannel channel) implements Transport.Channel {
+    @Override
+    public OutputStream stdin() {
+      return channel.getInvertedIn();
+    }
+
+    @Override
+    public InputStream stdout() {
+      return channel.getInvertedOut();
+    }
+
+    @Override
+    public void close() {
+      channel.close(false);
+    }
+  }
+
+  private ClientChannel dial(String target, int port, Duration timeout) throws IOException {
+    var channel =
+        new ChannelDirectTcpip(
+            new SshdSocketAddress(SshdSocketAddress.LOCALHOST_IPV4, 65535),
+            new SshdSocketAddress(target, port)) {
+          // MINA would keep the reader waiting after the target has hung up.
+          @Override
+          public void handleEof() throws IOException {
+            super.handleEof();
+            close(false);
+          }
+        };
+    open(channel, timeout);
+    return channel;
   }
 
   @Override

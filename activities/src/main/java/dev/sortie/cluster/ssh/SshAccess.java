@@ -66,7 +66,7 @@ public final class SshAccess {
         graces.computeIfAbsent(id, key -> new BootGrace(BOOT_GRACE, InstantSource.system())),
         config.caveat(),
         () ->
-            dial(
+            route(
                 withKey(instance(id, address, defaultUser))
                     .with("hostkeyalias", id)
                     .with("stricthostkeychecking", "accept-new")
@@ -77,7 +77,7 @@ public final class SshAccess {
 
   Transport toHost(String written) {
     var none = new BootGrace(Duration.ZERO, InstantSource.system());
-    return new SshTransport(written, none, config.caveat(), () -> dial(host(written)));
+    return new SshTransport(written, none, config.caveat(), () -> route(host(written)));
   }
 
   /** What a host as written resolves to. */
@@ -91,8 +91,8 @@ public final class SshAccess {
     }
   }
 
-  private Connection dial(Host host) throws IOException {
-    return route(host, login.jump().isEmpty() ? host.jumps() : login.jump(), 0).connect();
+  private Route route(Host host) throws IOException {
+    return route(host, login.jump().isEmpty() ? host.jumps() : login.jump(), 0);
   }
 
   private Host host(String written) throws IOException {

@@ -4,6 +4,7 @@ import dev.sortie.command.AccessRefused;
 import dev.sortie.command.Transport;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -12,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** As many connections to one node as its channels need. */
 final class SshTransport implements Transport {
-  /** Makes one try at a new connection. */
+  /** Looks the way up anew, for each new connection. */
   interface Dialer {
-    Connection dial() throws IOException;
+    Route route() throws IOException;
   }
 
   private final String name;
@@ -49,6 +50,23 @@ final class SshTransport implements Transport {
     } catch (IOException e) {
       throw caveat.isEmpty() ? e : new IOException(e.getMessage() + caveat, e);
     }
+  }
+
+  @Override
+  public Channel dial(String host, int port) throws IOException {
+    if (connections.stream().noneMatch(Connection::isOpen)) {
+      open().close();
+    }
+    return connections.stream()
+        .filter(Connection::isOpen)
+        .findFirst()
+        .orElseThrow(() -> new IOException("lost the connection to " + name))
+        .forward(host, port);
+  }
+
+  @Override
+  public String sshConfig(List<String> aliases, Path file) throws IOException {
+    return ConfigEntry.of(dialer.route(), aliases, file);
   }
 
   private Channel onAny() throws IOException {
@@ -107,7 +125,7 @@ final class SshTransport implements Transport {
     refuseIfClosed();
     Connection connection = null;
     try {
-      connection = dialer.dial();
+      connection = dialer.route().connect();
       Channel channel = connection.bash().orElseThrow(this::noSessions);
       connections.add(connection);
       refuseIfClosed();

@@ -1,0 +1,176 @@
+package dev.sortie.access;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.sortie.api.Script;
+import dev.sortie.attempt.NodeVariables;
+import dev.sortie.command.Transport;
+import dev.sortie.command.Workspace;
+import dev.sortie.job.Job;
+import dev.sortie.run.ClusterNode;
+import dev.sortie.run.RunRef;
+import dev.sortie.session.Session;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Leads the user's own commands to one node, amid a job's variables. It goes through OpenSSH's
+ * client, which knows terminals, and outside any run, so that it never waits for one.
+ */
+public final class Door {
+  private static final String ALIAS = "sortie-node";
+  private static final String START_OF_ARCHIVE = "sortie-archive-follows\n";
+
+  private final Job job;
+  private final RunRef run;
+  private final ClusterNode node;
+  private final Map<String, String> variables = new LinkedHashMap<>();
+  private final @Nullable String container;
+  private final Optional<Path> config;
+
+  /** The container is the id of the step whose container to enter. */
+  public Door(
+      Session session, List<ClusterNode> nodes, ClusterNode node, @Nullable String container)
+      throws IOException {
+    this.job = session.job();
+    this.run = session.run();
+    this.node = node;
+    this.container = container;
+    variables.putAll(job.params());
+    job.env().forEach((name, text) -> variables.put(name, text.fill(reference -> run.id())));
+    variables.putAll(
+        new NodeVariables(run, 1, job.cluster().name() != null, nodes, nodes).of(node));
+    Path file = Files.createTempFile("sortie-ssh", ".conf");
+    file.toFile().deleteOnExit();
+    try (Transport way = session.provider(job.cluster()).transport(node.machine())) {
+      String entries = way.sshConfig(List.of(ALIAS), file);
+      config = entries.isEmpty() ? Optional.empty() : Optional.of(Files.writeString(file, entries));
+    }
+  }
+
+  public ClusterNode node() {
+    return node;
+  }
+
+  /** No words are an interactive shell, one is shell text, and more are a program's. */
+  public ProcessBuilder command(List<String> words, boolean terminal) {
+    Script visit =
+        Script.resource(Door.class, "visit.sh")
+            .with(
+                "sortie_variables",
+                variables.entrySet().stream().map(it -> it.getKey() + "=" + it.getValue()).toList())
+            .with("sortie_init", job.shellInit())
+            .with("sortie_words", words);
+    return enter(visit, true, terminal);
+  }
+
+  /** Returns whether all went well. What did not is on stderr. */
+  public boolean send(List<String> sources, String target)
+      throws IOException, InterruptedException {
+    return copy(here(pack(sources, false)), enter(unpack(target), false, false));
+  }
+
+  /** The sources may be globs. */
+  public boolean fetch(List<String> sources, String target)
+      throws IOException, InterruptedException {
+    return copy(enter(pack(sources, true), false, false), here(unpack(target)));
+  }
+
+  private static boolean copy(ProcessBuilder from, ProcessBuilder to)
+      throws IOException, InterruptedException {
+    Process packing = from.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    packing.getOutputStream().close();
+    try (InputStream archive = packing.getInputStream()) {
+      // Past whatever login scripts print.
+      var seen = new StringBuilder();
+      while (seen.indexOf(START_OF_ARCHIVE, seen.length() - START_OF_ARCHIVE.length()) < 0) {
+        int next = archive.read();
+        if (next < 0) {
+          return false;
+        }
+        seen.append((char) next);
+      }
+      Process unpacking = to.inheritIO().redirectInput(ProcessBuilder.Redirect.PIPE).start();
+      try (OutputStream target = unpacking.getOutputStream()) {
+        archive.transferTo(target);
+      } catch (IOException refused) {
+        packing.destroy();
+      }
+      return unpacking.waitFor() == 0 && packing.waitFor() == 0;
+    }
+  }
+
+  private static Script pack(List<String> sources, boolean globs) {
+    return Script.resource(Door.class, "/dev/sortie/steps/common.sh", "pack.sh")
+        .with("sources", sources)
+        .with("globs", String.valueOf(globs))
+        .with("mark", START_OF_ARCHIVE);
+  }
+
+  private static Script unpack(String target) {
+    return Script.resource(Door.class, "/dev/sortie/steps/common.sh", "unpack.sh")
+        .with("target", target);
+  }
+
+  private ProcessBuilder enter(Script inside, boolean login, boolean terminal) {
+    String entry =
+        container == null
+            ? ""
+            : Workspace.entryFile(run.key(), node, job.cluster().name() != null, container);
+    Script door =
+        Script.resource(Door.class, "door.sh")
+            .with(
+                "inside",
+                "cd " + Workspace.quote(node.workDirectory()) + " || exit\n" + text(inside))
+            .with("entry", entry)
+            .with("remote", String.valueOf(config.isPresent()))
+            .with("login", String.valueOf(login))
+            .with("terminal", String.valueOf(terminal));
+    if (config.isEmpty()) {
+      return here(door);
+    }
+    // In this form it passes through any login shell. The node's timer knows it by its name.
+    String line =
+        "bash -c 'eval \"$(echo %s | base64 -d)\"' sortie-login"
+            .formatted(Base64.getEncoder().encodeToString(text(door).getBytes(UTF_8)));
+    return new ProcessBuilder(
+        "ssh",
+        "-F",
+        config.get().toString(),
+        "-o",
+        "LogLevel=ERROR",
+        terminal ? "-tt" : "-T",
+        ALIAS,
+        line);
+  }
+
+  private static ProcessBuilder here(Script script) {
+    return new ProcessBuilder("bash", "-c", text(script));
+  }
+
+  private static String text(Script script) {
+    var text = new StringBuilder();
+    script
+        .variables()
+        .forEach((name, value) -> text.append(name + "=" + Workspace.quote(value) + "\n"));
+    script
+        .arrays()
+        .forEach(
+            (name, values) ->
+                text.append(
+                    values.stream()
+                        .map(Workspace::quote)
+                        .collect(joining(" ", name + "=(", ")\n"))));
+    return text + script.text();
+  }
+}

@@ -1,0 +1,21 @@
+# shellcheck shell=bash
+# Runs $inside on the node, or in the container that the file $entry leads into.
+: "${inside?}" "${entry?}" "${remote?}" "${login?}" "${terminal?}"
+way=()
+if [[ -n $entry ]]; then
+  [[ -f $entry ]] || { echo "Step \"${entry##*/}\" has no container on this node now." >&2 && exit 1; }
+  while IFS= read -r -d '' word; do
+    way+=("$word")
+    [[ $word$terminal != --interactivetrue ]] || way+=(--tty --env "TERM=$TERM")
+  done <"$entry"
+fi
+way+=(bash)
+[[ -n $entry || $remote$login != truetrue ]] || way+=(-l)
+
+# Without a terminal, sshd leaves a command running when its client has gone.
+if [[ $remote$terminal == truefalse ]]; then
+  { while kill -0 "$PPID"; do sleep 1; done && kill -- -$$; } </dev/null >/dev/null 2>&1 &
+  trap 'kill $! 2>/dev/null' EXIT
+fi
+"${way[@]}" -c "$inside"
+exit

@@ -1,0 +1,37 @@
+package dev.sortie.named;
+
+import dev.sortie.api.StepFailure;
+import dev.sortie.command.Commands;
+import dev.sortie.command.Leftovers;
+import dev.sortie.session.Reach;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Ends and undoes what earlier runs have left on a node, but for the steps that still hold. */
+final class Sweep {
+  private Sweep() {}
+
+  /** Returns the undos that failed. A process that will not die is a failure. */
+  static List<String> allBut(List<String> kept, Leftovers leftovers) throws StepFailure {
+    var warnings = new ArrayList<String>();
+    for (Commands run : leftovers.beyond(kept)) {
+      run.keep(kept);
+      run.stop(List.of(Commands.ALL));
+      var undos = new ArrayList<>(run.undos());
+      Collections.reverse(undos);
+      for (Commands.Undo undo : undos) {
+        if (!kept.contains(undo.id().step())) {
+          run.launch(undo.id());
+          if (!Reach.untilEnded(() -> run.state(undo.id())).succeeded()) {
+            warnings.add(
+                "step \"%s\" of an earlier run could not be undone".formatted(undo.id().step()));
+          }
+        }
+      }
+      run.discard();
+    }
+    leftovers.forgetAllBut(kept);
+    return warnings;
+  }
+}

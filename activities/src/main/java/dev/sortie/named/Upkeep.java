@@ -1,0 +1,94 @@
+package dev.sortie.named;
+
+import dev.sortie.api.StepFailure;
+import dev.sortie.cluster.ClusterFailure;
+import dev.sortie.command.Caller;
+import dev.sortie.command.Leftovers;
+import dev.sortie.command.Threads;
+import dev.sortie.job.ClusterSpec;
+import dev.sortie.lifecycle.Watcher;
+import dev.sortie.run.ClusterNode;
+import dev.sortie.run.Machine;
+import dev.sortie.run.Watch;
+import dev.sortie.session.EachNode;
+import dev.sortie.session.Session;
+import dev.sortie.store.ClusterFolder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+
+/** What is done to a named cluster's machines while no run has them. */
+public final class Upkeep {
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration LIMIT = Duration.ofMinutes(5);
+
+  private final Session session;
+  private final Watch watch;
+  private final ClusterSpec spec;
+
+  public Upkeep(Session session, Watch watch) {
+    this.session = session;
+    this.watch = watch;
+    spec = watch.spec();
+  }
+
+  /** Those that are not powered off, at their present addresses. */
+  public List<ClusterNode> runningNodes() throws ClusterFailure {
+    if (watch.claim().account() == null) {
+      return watch.nodes();
+    }
+    List<Optional<Machine>> machines = session.ec2(spec).running(watch.claim());
+    return watch.nodes().stream()
+        .flatMap(node -> machines.get(node.rank()).map(node::on).stream())
+        .toList();
+  }
+
+  public void renewTimers() throws ClusterFailure, StepFailure {
+    EachNode.map(
+        runningNodes(), node -> new Watcher(session, watch).renewTimer(caller(node), node, false));
+  }
+
+  /** Returns warnings. */
+  public List<String> dismantle() throws ClusterFailure, InterruptedException {
+    ClusterFolder cluster = session.home().store().cluster(Objects.requireNonNull(spec.name()));
+    Map<String, ClusterFolder.Memory> jobs = cluster.memories();
+    var warnings = new CopyOnWriteArrayList<String>();
+    var tasks =
+        runningNodes().stream()
+            .<Callable<Boolean>>map(node -> () -> warnings.addAll(dismantle(node, jobs.keySet())))
+            .toList();
+    if (Threads.POOL.invokeAll(tasks, LIMIT.toSeconds(), TimeUnit.SECONDS).stream()
+        .anyMatch(Future::isCancelled)) {
+      warnings.add("what runs have left on the nodes could not all be undone in time");
+    }
+    jobs.forEach((job, memory) -> cluster.save(job, memory.with(memory.boots(), Map.of())));
+    return List.copyOf(warnings);
+  }
+
+  private List<String> dismantle(ClusterNode node, Set<String> jobs) {
+    var warnings = new ArrayList<String>();
+    Caller caller = caller(node);
+    try {
+      for (String job : jobs) {
+        warnings.addAll(Sweep.allBut(List.of(), new Leftovers(caller, "", node.forJob(job))));
+      }
+    } catch (StepFailure e) {
+      warnings.add("what runs have started there may still be running: " + e.getMessage());
+    }
+    return warnings.stream().map(text -> node.label() + ": " + text).toList();
+  }
+
+  private Caller caller(ClusterNode node) {
+    Duration patience = Collections.min(List.of(PATIENCE, spec.lostAfter()));
+    return new Caller(session.link(spec, node.machine()), node.rank(), patience, false, why -> {});
+  }
+}

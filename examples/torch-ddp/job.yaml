@@ -1,0 +1,37 @@
+name: torch-ddp
+description: Trains with PyTorch's DDP on several nodes, with TensorBoard beside it.
+
+params:
+  nodes: 2
+  steps: 2000
+  environment: {default: /opt/pytorch, help: the virtual or conda environment that has PyTorch}
+
+cluster:
+  provider: ec2
+  instance_type: g5.xlarge
+  image: /aws/service/deeplearning/ami/x86_64/oss-nvidia-driver-gpu-pytorch-2.7-ubuntu-22.04/latest/ami-id
+  count: ${{ params.nodes }}
+  max_duration: 2h
+
+upload: .
+# Before every command of every step, TensorBoard's too.
+shell_init: export PATH=$environment/bin:$PATH
+env:
+  LOGS: logs/${{ run.id }}
+
+setup:
+  - id: packages
+    unless: type tensorboard
+    run: python -m pip install tensorboard
+
+steps:
+  - id: board
+    uses: tensorboard
+    with: {dir: logs}
+  - id: train
+    uses: torchrun
+    with: {run: 'python train.py --steps "$steps" --logs "$LOGS" --weights weights.pt'}
+    silence: 10m
+    metrics:
+      accuracy: {pattern: 'accuracy: (\S+)', min: 0.9, better: higher}
+    artifacts: [weights.pt, "logs/${{ run.id }}"]

@@ -1,0 +1,261 @@
+package dev.sortie.workflow;
+
+import dev.sortie.job.Machines;
+import dev.sortie.run.Claim;
+import dev.sortie.run.NamedCluster;
+import dev.sortie.run.NamedCluster.Holding;
+import dev.sortie.run.NamedCluster.Tenant;
+import dev.sortie.run.RunRef;
+import io.temporal.api.common.v1.WorkflowExecution;
+import io.temporal.failure.ActivityFailure;
+import io.temporal.failure.ApplicationFailure;
+import io.temporal.workflow.CancelExternalWorkflowException;
+import io.temporal.workflow.CancellationScope;
+import io.temporal.workflow.Workflow;
+import io.temporal.workflow.WorkflowInit;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of a named cluster. Signals only fill the inbox, so that nothing changes under a
+ * release.
+ */
+public final class Keeper implements KeeperWorkflow {
+  private final String name;
+  private final Queue<Runnable> inbox = new ArrayDeque<>();
+  private final List<Tenant> waiting;
+  private @Nullable Holding holding;
+  private @Nullable Tenant holder;
+  private @Nullable Instant obeyed;
+  private @Nullable Down down;
+  private boolean cancelSeen;
+
+  private record Down(boolean stop, Instant asked) {}
+
+  @WorkflowInit
+  public Keeper(NamedCluster first) {
+    name = first.name();
+    holding = first.holding();
+    holder = first.holder();
+    waiting = new ArrayList<>(first.waiting());
+    obeyed = first.obeyed();
+  }
+
+  @Override
+  public void keep(NamedCluster first) {
+    CancellationScope own = CancellationScope.current();
+    Supplier<Boolean> news = () -> !inbox.isEmpty() || own.isCancelRequested() != cancelSeen;
+    Scopes.regardless(
+        () -> {
+          while (true) {
+            if (own.isCancelRequested() != cancelSeen) {
+              cancelSeen = true;
+              down(false, Scopes.now());
+            }
+            while (!inbox.isEmpty()) {
+              inbox.remove().run();
+            }
+            if (holder == null) {
+              useFreedom();
+            }
+            if (holding != null || holder != null) {
+              tryTo(() -> Stubs.keeping(false).publish(state()));
+              awaitNews(news);
+            } else {
+              tryTo(() -> Stubs.keeping(false).forget(name));
+              if (!news.get()) {
+                return;
+              }
+            }
+          }
+        });
+  }
+
+  private void awaitNews(Supplier<Boolean> news) {
+    if (!news.get() && down == null && Workflow.getInfo().isContinueAsNewSuggested()) {
+      Workflow.continueAsNew(state());
+    }
+    Instant deadline = holder == null && holding != null ? holding.deadline() : null;
+    if (deadline == null) {
+      Workflow.await(news);
+    } else if (deadline.isAfter(Scopes.now())) {
+      Workflow.await(Duration.between(Scopes.now(), deadline), news);
+    }
+  }
+
+  /** While no run has the machines. */
+  private void useFreedom() {
+    if (down != null) {
+      Down order = down;
+      if (holding != null) {
+        end(holding, order.stop(), holding.estate().claim().owningAll());
+      }
+      obeyed = order.asked();
+      down = null;
+    }
+    if (holding != null
+        && holding.deadline() != null
+        && !holding.deadline().isAfter(Scopes.now())) {
+      boolean terminate =
+          holding.spec().machines() instanceof Machines.Ec2 ec2
+              && ec2.release() == Machines.Release.TERMINATE;
+      end(holding, !terminate, holding.estate().claim());
+    }
+    while (holder == null && !waiting.isEmpty()) {
+      Tenant next = waiting.remove(0);
+      if (Scopes.tell(() -> owner(next).grant(holding))) {
+        holder = next;
+        List.copyOf(waiting).forEach(this::tellWhoHolds);
+      }
+    }
+  }
+
+  /** The claim says which machines a stop may power off. */
+  private void end(Holding had, boolean stop, Claim claim) {
+    RunRef own = had.machines().run();
+    var warnings = new ArrayList<String>();
+    var supply = new Supply(own, had.spec(), () -> null);
+    supply.inherit(had.estate());
+    boolean stopping = stop && had.spec().canStop();
+    if (stopping || !supply.terminates()) {
+      tryTo(() -> warnings.addAll(Stubs.keeping(false).dismantle(had.machines())));
+    }
+    if (stopping) {
+      holding = had.stoppedWith(claim);
+      if (claim.account() != null) {
+        Stubs.keeping(true).pause(holding.machines());
+      }
+    } else {
+      warnings.addAll(supply.release(false));
+      holding = null;
+    }
+    warnings.forEach(text -> tryTo(() -> Stubs.keeping(false).note(own, text)));
+  }
+
+  @Override
+  public void request(Tenant tenant) {
+    inbox.add(
+        () -> {
+          if (tenant.equals(holder)) {
+            return;
+          }
+          if (!waiting.contains(tenant)) {
+            waiting.add(tenant.replace() ? 0 : waiting.size(), tenant);
+            if (tenant.replace() && holder != null) {
+              cancel(holder);
+            }
+          }
+          lookForHolder();
+          tellWhoHolds(tenant);
+        });
+  }
+
+  @Override
+  public void report(Holding latest) {
+    inbox.add(
+        () -> {
+          if (holder != null && holder.run().equals(latest.run())) {
+            Instant known = holding == null ? null : holding.deadline();
+            holding = isLater(known, latest.deadline()) ? latest.until(known) : latest;
+          }
+        });
+  }
+
+  @Override
+  public void vacate(RunRef run, boolean stop) {
+    inbox.add(
+        () -> {
+          waiting.removeIf(tenant -> tenant.run().equals(run));
+          if (holder != null && holder.run().equals(run)) {
+            holder = null;
+            if (stop && holding != null && holding.spec().canStop()) {
+              end(holding, true, holding.estate().claim());
+            }
+          }
+        });
+  }
+
+  @Override
+  public void extend(Instant later) {
+    inbox.add(
+        () -> {
+          if (holding != null && isLater(later, holding.deadline())) {
+            Holding extended = holding.until(later);
+            holding = extended;
+            Tenant tenant = holder;
+            if (tenant == null || !Scopes.tell(() -> owner(tenant).extend(later))) {
+              tryTo(() -> Stubs.keeping(false).renewTimers(extended.machines()));
+            }
+          }
+        });
+  }
+
+  @Override
+  public void down(boolean stop, Instant asked) {
+    inbox.add(
+        () -> {
+          down =
+              new Down(stop && (down == null || down.stop()), asked == null ? Scopes.now() : asked);
+          waiting.forEach(Keeper::cancel);
+          waiting.clear();
+          lookForHolder();
+          Optional.ofNullable(holder).ifPresent(Keeper::cancel);
+        });
+  }
+
+  /** One whose cluster workflow has been terminated would never vacate. */
+  private void lookForHolder() {
+    Tenant tenant = holder;
+    if (tenant != null && !Scopes.tell(() -> owner(tenant).queued(tenant.run().id()))) {
+      holder = null;
+    }
+  }
+
+  private void tellWhoHolds(Tenant tenant) {
+    Tenant ahead = holder;
+    if (ahead != null && !Scopes.tell(() -> owner(tenant).queued(ahead.run().id()))) {
+      waiting.remove(tenant);
+    }
+  }
+
+  private NamedCluster state() {
+    return new NamedCluster(name, holding, holder, List.copyOf(waiting), obeyed);
+  }
+
+  private static boolean isLater(@Nullable Instant one, @Nullable Instant other) {
+    return one != null && other != null && one.isAfter(other);
+  }
+
+  private static void cancel(Tenant tenant) {
+    var execution =
+        WorkflowExecution.newBuilder()
+            .setWorkflowId(tenant.run().id())
+            .setRunId(tenant.execution());
+    try {
+      Workflow.newUntypedExternalWorkflowStub(execution.build()).cancel();
+    } catch (CancelExternalWorkflowException | ApplicationFailure e) {
+      // It has ended, and its cluster workflow is about to vacate.
+    }
+  }
+
+  private static ClusterWorkflow owner(Tenant tenant) {
+    return Workflow.newExternalWorkflowStub(
+        ClusterWorkflow.class, tenant.run().clusterWorkflowId());
+  }
+
+  /** Neither a full store nor a dead node may hold up a release. */
+  private static void tryTo(Runnable activity) {
+    try {
+      activity.run();
+    } catch (ActivityFailure e) {
+      Workflow.getLogger(Keeper.class).warn(Scopes.reason(e));
+    }
+  }
+}
