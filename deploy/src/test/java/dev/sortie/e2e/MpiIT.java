@@ -118,7 +118,7 @@ class MpiIT {
                           - id: no-binary
                             needs: []
                             uses: nccl-test
-                            with: {collective: alltoall}
+                            with: {collective: alltoall, source: "file:///nowhere.tar.gz"}
                             continue_on_error: true
                           - id: gate
                             needs: []
@@ -135,7 +135,9 @@ class MpiIT {
     assertThat(step(record, "rank").get("seconds").asDouble()).isLessThan(60);
     assertThat(error(record, "no-mpi")).contains("10.77.0.12", "Open MPI is not installed");
     assertThat(error(record, "option")).contains("10.77.0.11", "--no-such-option");
-    assertThat(error(record, "no-binary")).contains("no program alltoall_perf", "no nvcc", "MPI=1");
+    assertThat(error(record, "no-binary"))
+        .contains("alltoall_perf")
+        .containsAnyOf("no nvcc to build it with", "cannot be fetched");
     assertThat(error(record, "gate")).contains("busbw_peak", "100000");
   }
 

@@ -8,9 +8,14 @@ import dev.sortie.rig.Lab;
 import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
 import dev.sortie.rig.Sortie;
+import dev.sortie.run.NamedCluster;
+import dev.sortie.worker.Connection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,9 +71,7 @@ class NamedClusterIT {
                 """);
     assertThat(sortie.call("up", job, "--name", "dev").succeeds().err())
         .contains(
-            "sent 2 changed files",
-            "The cluster dev is up",
-            "sortie forward dev", "  ssh dev ");
+            "sent 2 changed files", "The cluster dev is up", "sortie forward dev", "  ssh dev ");
     assertThat(done()).isEqualTo("web install");
 
     sortie.write("loop/code/train.sh", "echo version two");
@@ -213,6 +216,7 @@ class NamedClusterIT {
             "\"name\":\"queue\",\"run\":\"first\",\"state\":\"running\"", "[\"second\",\"third\"]");
     sortie.call("cancel", "third").succeeds();
 
+    outgrowHistory("queue");
     ProcessHandle.of(sortie.engine().get("worker_pid").asLong()).orElseThrow().destroyForcibly();
     Files.createFile(marks.resolve("first"));
     first.succeeds();
@@ -255,6 +259,28 @@ class NamedClusterIT {
         .isEqualTo("clue\n");
     sortie.call("cancel", "held").succeeds();
     assertThat(sortie.call("ssh", "held").exits(2).err()).contains("has given its machines back");
+  }
+
+  /** Until the cluster's workflow has continued as new, with its holder and its queue. */
+  private static void outgrowHistory(String name) {
+    var client = Connection.to(sortie.engine().get("address").asText(), "default");
+    try {
+      var keeper = client.newUntypedWorkflowStub(NamedCluster.workflowId(name));
+      String first = keeper.describe().getExecution().getRunId();
+      IntStream.range(0, 1000).forEach(i -> keeper.signal("extend", Instant.EPOCH));
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () ->
+                  !client
+                      .newUntypedWorkflowStub(NamedCluster.workflowId(name))
+                      .describe()
+                      .getExecution()
+                      .getRunId()
+                      .equals(first));
+    } finally {
+      client.getWorkflowServiceStubs().shutdownNow();
+    }
   }
 
   /** What has run on the first node since the last look. */

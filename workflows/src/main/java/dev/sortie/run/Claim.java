@@ -55,7 +55,7 @@ public record Claim(
 
   /** Once the user has had them stopped, Sortie is the one that starts them. */
   public Claim owningAll() {
-    return blueprint == null
+    return account != null && blueprint == null
         ? new Claim(machines, machines, account, null, launched, unsettled, prices)
         : this;
   }

@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * release.
  */
 public final class Keeper implements KeeperWorkflow {
+  /** Of events. A worker that starts must replay them all before the next run gets its turn. */
+  private static final int LONGEST_HISTORY = 1000;
+
   private final String name;
   private final Queue<Runnable> inbox = new ArrayDeque<>();
   private final List<Tenant> waiting;
@@ -79,7 +82,9 @@ public final class Keeper implements KeeperWorkflow {
   }
 
   private void awaitNews(Supplier<Boolean> news) {
-    if (!news.get() && down == null && Workflow.getInfo().isContinueAsNewSuggested()) {
+    var info = Workflow.getInfo();
+    boolean isLong = info.isContinueAsNewSuggested() || info.getHistoryLength() > LONGEST_HISTORY;
+    if (isLong && !news.get() && down == null) {
       Workflow.continueAsNew(state());
     }
     Instant deadline = holder == null && holding != null ? holding.deadline() : null;

@@ -77,8 +77,7 @@ final class Services {
     AttemptResult result = fleet.attempt(step, call);
     var attempts = new Attempts(step.tries(), call.ranks());
     attempts.record(result.nodes());
-    // Not to be cut short by the repeat, which waits for it.
-    Scopes.regardless(() -> fleet.recoverFrom(call, call.ranks()));
+    fleet.recoverFrom(call, call.ranks());
     boolean back = !result.boots().isEmpty() || !fleet.replacedSince(epoch, call.ranks()).isEmpty();
     if (back && fleet.withoutLost(call.ranks()).equals(call.ranks())) {
       ledger.warn(

@@ -14,6 +14,11 @@ if [[ $SORTIE_MPI_SHARED == true && $sortie_mca == PRTE_MCA_ && $sortie_hosts ==
   : >"$SORTIE_MPI_FOLDER/alone"
 fi
 
+# Open MPI 5 takes the -bind-to of older command lines for something else.
+for sortie_i in "${!sortie_options[@]}"; do
+  [[ ! ${sortie_options[sortie_i]} =~ ^(-[a-z]+){2,}$ ]] || sortie_options[sortie_i]=-${sortie_options[sortie_i]}
+done
+
 # Settings are variables, since mpirun refuses one that the user's words repeat.
 export "${sortie_mca}plm=${sortie_plm#plm_}" "$sortie_mca${sortie_plm}_agent=bash sortie-mpi-agent" \
   "$sortie_mca${sortie_plm}_no_tree_spawn=1" "$sortie_mca${sortie_plm}_assume_same_shell=0"
