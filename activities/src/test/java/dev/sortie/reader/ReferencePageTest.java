@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReferencePageTest {
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/job-file.md", "docs/ec2.md"})
+  @ValueSource(strings = {"README.md", "docs/job-file.md", "docs/ec2.md", "docs/launchers.md"})
   void everyExampleOnThePageIsAValidJob(String file, @TempDir Path home) throws Exception {
     String page = Files.readString(Path.of("..", file));
     Files.writeString(home.resolve("train.py"), "");

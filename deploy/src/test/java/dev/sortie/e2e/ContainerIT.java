@@ -58,7 +58,7 @@ class ContainerIT {
     sortie = new Sortie(folder).export("TOKEN", SECRET);
     sortie.write("stubborn.sh", STUBBORN);
     var packages = new ArrayList<>(Docker.OPEN_MPI);
-    packages.addAll(List.of("util-linux", "libc6"));
+    packages.addAll(List.of("util-linux", "libc6", "tar"));
     docker.baseImage(1, "base", packages);
     lab.root(1, "printf 'FROM base\\nUSER app' | docker build -t %s -".formatted(IMAGE));
     lab.root(1, "docker push " + IMAGE);
