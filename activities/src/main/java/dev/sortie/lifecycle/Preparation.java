@@ -7,7 +7,6 @@ import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.job.Machines;
 import dev.sortie.job.Step;
-import dev.sortie.named.SetupMemory;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
 import dev.sortie.rules.Resumption;
@@ -20,7 +19,6 @@ import dev.sortie.session.Reach;
 import dev.sortie.session.Secrets;
 import dev.sortie.session.Session;
 import dev.sortie.settings.StepTypes;
-import dev.sortie.store.ClusterFolder;
 import dev.sortie.store.Home;
 import dev.sortie.store.RunFolder;
 import dev.sortie.upload.Snapshot;
@@ -122,9 +120,7 @@ public final class Preparation {
       session.job().setup().stream()
           .flatMap(Step::withMembers)
           .forEach(step -> perishable.add(step.id()));
-      before
-          .recall(SetupMemory.RECALLED, ClusterFolder.Memory.class)
-          .ifPresent(it -> perishable.addAll(it.lasting()));
+      before.found().ifPresent(it -> perishable.addAll(it.lasting()));
     }
     perishable.addAll(session.job().part().chosen());
     boolean rebooted =

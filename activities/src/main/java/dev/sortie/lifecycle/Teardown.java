@@ -125,7 +125,17 @@ public final class Teardown {
 
   /** Ends the commands of a host that has been replaced. Returns whether it answered. */
   boolean stopRetired(ClusterNode node) {
-    return onRetired(node, it -> it.commands().stop(List.of(Commands.ALL)));
+    return onRetired(node, this::stopAllOn);
+  }
+
+  /** On a named cluster, that includes what the job's earlier runs have kept there. */
+  private void stopAllOn(Reach retired) throws StepFailure {
+    retired.commands().stop(List.of(Commands.ALL));
+    if (spec.name() != null) {
+      warnings.addAll(
+          Sweep.allBut(
+              List.of(), new Leftovers(retired.caller(), session.run().key(), retired.node())));
+    }
   }
 
   private boolean cleanRetired(ClusterNode node) {
@@ -133,7 +143,7 @@ public final class Teardown {
         onRetired(
             node,
             it -> {
-              it.commands().stop(List.of(Commands.ALL));
+              stopAllOn(it);
               undo(it, undo -> true);
               if (session.job().hasSecrets()) {
                 it.commands().discard();

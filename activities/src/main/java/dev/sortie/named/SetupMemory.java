@@ -6,6 +6,7 @@ import dev.sortie.job.Action;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.job.Step;
+import dev.sortie.lifecycle.Sweep;
 import dev.sortie.rules.Recollection;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Remembered;
@@ -28,8 +29,6 @@ import java.util.TreeSet;
 
 /** What a named cluster has done for a job: read at a run's start, and written at its end. */
 public final class SetupMemory {
-  /** The name under which a run's folder has what the run found. */
-  public static final String RECALLED = "recalled";
 
   private final Session session;
   private final Job job;
@@ -46,9 +45,9 @@ public final class SetupMemory {
   /** Undoes what no longer holds, and returns the records of the steps that the run skips. */
   public List<StepRecord> recall() throws StepFailure {
     // Decided once, since the sweep takes away what the decision rests on.
-    Memory memory = session.folder().recall(RECALLED, Memory.class).orElse(null);
+    Memory memory = session.folder().found().orElse(null);
     if (memory == null) {
-      memory = session.folder().remember(RECALLED, Memory.class, whatHolds());
+      memory = session.folder().found(whatHolds());
     }
     cluster.save(job.name(), memory);
     List<String> lasting = memory.lasting();
@@ -95,7 +94,7 @@ public final class SetupMemory {
   /** See {@link dev.sortie.workflow.RunActivities#rememberSetup}. */
   public void remember(RunRecord record, List<String> done, Map<Integer, String> newBoots)
       throws StepFailure {
-    Memory recalled = session.folder().recall(RECALLED, Memory.class).orElseThrow();
+    Memory recalled = session.folder().found().orElseThrow();
     var records = new HashMap<String, StepRecord>();
     record.steps().forEach(step -> records.put(step.id(), step));
     Set<String> perishable = session.folder().perishableSteps();

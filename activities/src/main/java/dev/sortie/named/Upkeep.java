@@ -6,6 +6,7 @@ import dev.sortie.command.Caller;
 import dev.sortie.command.Leftovers;
 import dev.sortie.command.Threads;
 import dev.sortie.job.ClusterSpec;
+import dev.sortie.lifecycle.Sweep;
 import dev.sortie.lifecycle.Watcher;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Machine;

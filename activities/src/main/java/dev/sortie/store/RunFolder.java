@@ -17,6 +17,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 /** What the store has of one run. */
 public final class RunFolder {
   private static final Object SAVING = new Object();
+  private static final String FOUND = "found";
   private static final String LAUNCHED_BY = "launched-by";
 
   private final Path root;
@@ -77,6 +78,16 @@ public final class RunFolder {
 
   public void launchedBy(String key) {
     remember(LAUNCHED_BY, String.class, key);
+  }
+
+  /** On a named cluster: what still held of the job's earlier runs when this one came. */
+  public Optional<ClusterFolder.Memory> found() {
+    return recall(FOUND, ClusterFolder.Memory.class);
+  }
+
+  /** Returns the one that counts. */
+  public ClusterFolder.Memory found(ClusterFolder.Memory memory) {
+    return remember(FOUND, ClusterFolder.Memory.class, memory);
   }
 
   public Optional<Standing> standing(String machine) {

@@ -116,7 +116,7 @@ final class Launch {
       if (seconds == SECONDS_TO_CALL_IN) {
         throw new StepFailure(
             head,
-            "no rank has started after %d s, since not every node's daemon has reached mpirun. Check oob_tcp_if_include if you have set it, and that the nodes reach each other on every TCP port."
+            "no rank has started after %d s, most likely since a node's daemon has not reached mpirun. Check oob_tcp_if_include if you have set it, and that the nodes reach each other on every TCP port."
                 .formatted(SECONDS_TO_CALL_IN));
       }
     }

@@ -16,6 +16,7 @@ import dev.sortie.steps.Checks;
 import dev.sortie.steps.Servers;
 import dev.sortie.steps.Words;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
@@ -60,27 +61,42 @@ public final class Ray implements StepType<Ray.Settings> {
   public void run(Settings settings, StepContext context) throws StepFailure {
     Node head = context.nodes().get(0);
     var byNode = new ConcurrentHashMap<Node, Command>();
-    context.forEachNode(
-        node -> {
-          var words = new ArrayList<>(settings.args());
-          if (node.equals(head)) {
-            words.addAll(settings.headArgs());
-          }
-          var start =
-              script("start.sh", settings, head)
-                  .with("sortie_role", node.equals(head) ? "head" : "worker")
-                  .with("sortie_ip", node.ip())
-                  .with("sortie_options", words);
-          byNode.put(node, node.start("ray", start.as(QUIET)));
-        });
+    if (context.run().local()) {
+      // On one machine, nodes that start together choose the same sockets.
+      for (Node node : context.nodes()) {
+        byNode.put(node, start(settings, node, head));
+        gather(settings, head, byNode.values());
+      }
+    } else {
+      context.forEachNode(node -> byNode.put(node, start(settings, node, head)));
+      gather(settings, head, byNode.values());
+    }
     var daemons = List.copyOf(byNode.values());
-    var gather =
-        script("gather.sh", settings, head).with("sortie_nodes", Integer.toString(daemons.size()));
-    Servers.awaitBeside(List.of(head.start("gather", gather.as(QUIET))), daemons);
     var driver = script("driver.sh", settings, head).with("sortie_run", settings.run());
     Servers.awaitBeside(List.of(head.start("driver", driver)), daemons);
     // Not `ray stop`, which would also end any other Ray on the same machine.
     context.forEachNode(node -> Objects.requireNonNull(byNode.get(node)).stop());
+  }
+
+  private static Command start(Settings settings, Node node, Node head) throws StepFailure {
+    var words = new ArrayList<>(settings.args());
+    if (node.equals(head)) {
+      words.addAll(settings.headArgs());
+    }
+    var start =
+        script("start.sh", settings, head)
+            .with("sortie_role", node.equals(head) ? "head" : "worker")
+            .with("sortie_ip", node.ip())
+            .with("sortie_options", words);
+    return node.start("ray", start.as(QUIET));
+  }
+
+  /** Returns when all of these have joined. */
+  private static void gather(Settings settings, Node head, Collection<Command> daemons)
+      throws StepFailure {
+    String count = Integer.toString(daemons.size());
+    var gather = script("gather.sh", settings, head).with("sortie_nodes", count).as(QUIET);
+    Servers.awaitBeside(List.of(head.start("gather-" + count, gather)), List.copyOf(daemons));
   }
 
   private static Script script(String file, Settings settings, Node head) {

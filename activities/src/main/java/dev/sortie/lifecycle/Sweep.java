@@ -1,4 +1,4 @@
-package dev.sortie.named;
+package dev.sortie.lifecycle;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.command.Commands;
@@ -9,11 +9,11 @@ import java.util.Collections;
 import java.util.List;
 
 /** Ends and undoes what earlier runs have left on a node, but for the steps that still hold. */
-final class Sweep {
+public final class Sweep {
   private Sweep() {}
 
   /** Returns the undos that failed. A process that will not die is a failure. */
-  static List<String> allBut(List<String> kept, Leftovers leftovers) throws StepFailure {
+  public static List<String> allBut(List<String> kept, Leftovers leftovers) throws StepFailure {
     var warnings = new ArrayList<String>();
     for (Commands run : leftovers.beyond(kept)) {
       run.keep(kept);
