@@ -106,6 +106,7 @@
         <includes>
           <include>**/*.sh</include>
           <include>**/*.yaml</include>
+          <include>**/*.css</include>
         </includes>
       </resource>
     </resources>

@@ -16,7 +16,9 @@ public interface Command {
   void awaitSuccess() throws StepFailure;
 
   /** Waits for its end, but no longer than this. Returns whether it has ended. */
-  boolean endsWithin(Duration limit);
+  default boolean endsWithin(Duration limit) {
+    throw new UnsupportedOperationException();
+  }
 
   /** Waits for this command or one of the others to end, and returns one that has. */
   Command awaitAny(Iterable<Command> others);

@@ -22,7 +22,9 @@ public interface Node {
   int gpus();
 
   /** Its group in the cluster; empty where there are none. */
-  String group();
+  default String group() {
+    return "";
+  }
 
   /** The work folder, {@code SORTIE_RUN_DIR} and {@link #scratchDirectory} lie in it, or are it. */
   String runDirectory();

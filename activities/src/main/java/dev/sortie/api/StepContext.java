@@ -40,6 +40,25 @@ public interface StepContext {
   /** The variables of the shell that submitted the run: its secrets and AWS settings among them. */
   Map<String, String> environment();
 
+  /** Records something that the run's figures depend on, such as a version. */
+  default void provenance(String name, String value) {}
+
+  /** The {@code min} of each of the step's metrics that has one. */
+  default Map<String, Double> minimums() {
+    return Map.of();
+  }
+
+  /** Waits for a command's end, and reads its output as the engine reads the step's. */
+  default Map<String, Double> measure(Command command) throws StepFailure {
+    return Map.of();
+  }
+
+  /**
+   * Says why the step will miss a {@code min}; the error then has this text. With {@code recover},
+   * the culprits are replaced and the step is run again.
+   */
+  default void explain(List<Node> culprits, String text) {}
+
   /** Work for one node. */
   @FunctionalInterface
   interface NodeAction {

@@ -67,7 +67,9 @@ public final class Artifacts {
               stage.directory(reach),
               globs,
               (name, executable, content) ->
-                  session.folder().keepArtifact(step.id(), node.rank(), name, executable, content))
+                  session
+                      .folder()
+                      .keepArtifact(stage.place(), node.rank(), name, executable, content))
           .forEach(glob -> misses.merge(glob, 1, Integer::sum));
       return List.of();
     } catch (StepFailure | StoreFailure e) {

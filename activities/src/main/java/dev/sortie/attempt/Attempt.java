@@ -72,7 +72,11 @@ public final class Attempt {
     if (stage.call().phase() != null) {
       Service.awaitReboots(crew);
     }
-    return new AttemptResult(context.addTo(crew.results()), crew.newBoots());
+    List<NodeResult> results = context.addTo(crew.results());
+    if (results.stream().allMatch(node -> node.outcome().fine())) {
+      Software.note(stage, crew, results);
+    }
+    return new AttemptResult(results, crew.newBoots(), context.finding());
   }
 
   /** Returns false, with nothing started, if a node has rebooted and needs its setup first. */

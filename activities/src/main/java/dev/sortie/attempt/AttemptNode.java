@@ -18,7 +18,8 @@ import java.util.Set;
 
 /** One node within one attempt. */
 final class AttemptNode implements Node {
-  private static final Set<String> CHECKS = Set.of("unless", "until", "is-ready", "is-vacant");
+  private static final Set<String> CHECKS =
+      Set.of("unless", "until", "is-ready", "is-vacant", "is-made-of");
 
   private final Stage stage;
   private final Reach reach;
@@ -86,7 +87,7 @@ final class AttemptNode implements Node {
     return command;
   }
 
-  /** Starts one of a background step's checks. */
+  /** Starts a command of the engine's own. */
   Command probe(String key, Script script) throws StepFailure {
     return start(key, script, Event.Role.QUIET);
   }

@@ -1,23 +1,27 @@
 package dev.sortie.attempt;
 
+import dev.sortie.api.Command;
 import dev.sortie.api.Node;
 import dev.sortie.api.Run;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
+import dev.sortie.job.Iteration;
 import dev.sortie.job.Job;
 import dev.sortie.job.Machines;
+import dev.sortie.metrics.Measure;
+import dev.sortie.run.AttemptResult;
 import dev.sortie.run.Figures;
 import dev.sortie.run.Json;
 import dev.sortie.run.NodeResult;
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.Event;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
 
 /** An attempt as a step type sees it. */
 final class Context implements StepContext {
@@ -25,6 +29,8 @@ final class Context implements StepContext {
   private final Crew crew;
   private final Map<String, String> outputs = new LinkedHashMap<>();
   private final Map<String, Double> metrics = new LinkedHashMap<>();
+
+  private AttemptResult.@Nullable Finding finding;
 
   Context(Stage stage, Crew crew) {
     this.stage = stage;
@@ -39,11 +45,18 @@ final class Context implements StepContext {
   @Override
   public Run run() {
     Job job = stage.session().job();
-    RunRecord record = stage.session().folder().record().orElseThrow();
+    RunRecord record =
+        stage.session().home().store().whole(stage.session().folder().record().orElseThrow());
     var measured = new LinkedHashMap<String, Map<String, Double>>();
     record.steps().stream()
         .filter(step -> !step.metrics().isEmpty())
-        .forEach(step -> measured.put(step.id(), step.metrics()));
+        .forEach(
+            step ->
+                measured.put(
+                    step.iteration() == null
+                        ? step.id()
+                        : step.id() + "[" + Iteration.label(step.vars()) + "]",
+                    step.metrics()));
     var ec2 =
         Optional.of(job.cluster().machines())
             .filter(Machines.Ec2.class::isInstance)
@@ -77,7 +90,8 @@ final class Context implements StepContext {
 
   @Override
   public String once(String key, Effect effect) throws StepFailure {
-    return stage.once(stepId() + ".once." + DigestUtils.sha256Hex(key), effect);
+    return stage.once(
+        stage.place().replace('/', '.') + ".once." + DigestUtils.sha256Hex(key), effect);
   }
 
   @Override
@@ -101,12 +115,41 @@ final class Context implements StepContext {
 
   @Override
   public Map<String, String> environment() {
-    var environment = new HashMap<>(stage.session().environment());
-    var session = stage.session();
-    for (var fetched : session.home().vault().kept(session.run())) {
-      session.job().ssmPaths().keySet().forEach(name -> environment.put(name, fetched.get(name)));
-    }
-    return Map.copyOf(environment);
+    return stage.session().environmentWithSecrets();
+  }
+
+  @Override
+  public void provenance(String name, String value) {
+    stage.session().folder().journal().add(Event.fact(name, stage.session().masker().mask(value)));
+  }
+
+  @Override
+  public Map<String, Double> minimums() {
+    var minimums = new LinkedHashMap<String, Double>();
+    stage
+        .step()
+        .results()
+        .metrics()
+        .forEach(
+            (name, metric) ->
+                Optional.ofNullable(metric.min()).ifPresent(min -> minimums.put(name, min)));
+    return minimums;
+  }
+
+  @Override
+  public Map<String, Double> measure(Command command) throws StepFailure {
+    command.await();
+    return Measure.of(stage.step().results(), ((FollowedCommand) command).logs().files()).metrics();
+  }
+
+  @Override
+  public synchronized void explain(List<Node> culprits, String text) {
+    finding = new AttemptResult.Finding(culprits.stream().map(Node::rank).toList(), text);
+    notice(text);
+  }
+
+  synchronized AttemptResult.@Nullable Finding finding() {
+    return finding;
   }
 
   /** Puts what the step type has set down to the first node that succeeded. */

@@ -24,6 +24,7 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,7 +49,7 @@ final class Stage {
     this.session = session;
     this.call = call;
     job = session.job();
-    step = session.step(call.step());
+    step = session.step(call);
     List<ClusterNode> cluster = session.folder().nodes();
     peers =
         step.place().nodes().among(job.cluster().groupByRank()).stream().map(cluster::get).toList();
@@ -56,9 +57,11 @@ final class Stage {
         new NodeVariables(call.run(), call.attempt(), job.cluster().name() != null, cluster, peers);
     silence = new Silence(step.tries().silence());
     var log = new Reference(Reference.Kind.LOG, step.id(), "");
-    logIsWanted =
-        step.service() != null
-            || job.allSteps().stream().flatMap(Step::references).anyMatch(log::equals);
+    Stream<Step> around =
+        call.turn() == null
+            ? job.allSteps().stream()
+            : session.iteration(call.turn()).step().withMembers();
+    logIsWanted = step.service() != null || around.flatMap(Step::references).anyMatch(log::equals);
   }
 
   Session session() {
@@ -175,6 +178,11 @@ final class Stage {
   synchronized void letGo() {
     over = true;
     followers.forEach(follower -> follower.cancel(true));
+  }
+
+  /** The step's id, and in a sweep its iteration's number as a folder in that. */
+  String place() {
+    return step.id() + (call.turn() == null ? "" : "/" + call.turn().numbers());
   }
 
   String once(String name, StepContext.Effect effect) throws StepFailure {

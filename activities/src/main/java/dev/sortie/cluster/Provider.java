@@ -16,6 +16,11 @@ public interface Provider {
   /** The claim's machines by rank, once they run. They need not answer SSH yet. */
   List<Machine> machines(Claim claim) throws ClusterFailure;
 
+  /** The images of the machines that {@link #machines} has last returned, where they have any. */
+  default List<String> images() {
+    return List.of();
+  }
+
   /** The way to a machine; nothing is dialled before it is used. */
   Transport transport(Machine machine);
 }

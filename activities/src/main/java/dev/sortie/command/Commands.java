@@ -55,10 +55,9 @@ public final class Commands {
     call(List.of("stage_undo", undo.scope()), plan.arguments(path(undo.id()), boot));
   }
 
-  /** In the order in which they were left. */
-  public List<Undo> undos() throws StepFailure {
-    return caller
-        .text(List.of("list_undos", folder))
+  /** Those of these attempts, or of {@link #ALL}, in the order in which they were left. */
+  public List<Undo> undos(List<String> attempts) throws StepFailure {
+    return call(List.of("list_undos", folder), attempts)
         .lines()
         .distinct()
         .map(line -> line.split(" ", -1))
@@ -97,10 +96,12 @@ public final class Commands {
     return caller.call(new Request<>(() -> words, null, stdout -> stdout.readAllBytes()), true);
   }
 
-  /** The commands whose children have written since they ended. */
-  public List<CommandId> lateWriters() throws StepFailure {
-    return caller
-        .text(List.of("list_late_writers", folder))
+  /**
+   * Of these attempts, or of {@link #ALL}: the commands whose children have written since they
+   * ended.
+   */
+  public List<CommandId> lateWriters(List<String> attempts) throws StepFailure {
+    return call(List.of("list_late_writers", folder), attempts)
         .lines()
         .map(id -> CommandId.parse(id, false))
         .toList();
@@ -148,8 +149,8 @@ public final class Commands {
     caller.text(List.of("discard", folder));
   }
 
-  private void call(List<String> words, List<String> more) throws StepFailure {
-    caller.text(Stream.concat(words.stream(), more.stream()).toList());
+  private String call(List<String> words, List<String> more) throws StepFailure {
+    return caller.text(Stream.concat(words.stream(), more.stream()).toList());
   }
 
   private String path(CommandId id) {

@@ -19,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 /** One bash on a node that has been given {@code serve.sh}, and answers one request at a time. */
 final class Shell implements AutoCloseable {
   private static final String FUNCTIONS =
-      Script.resource(Shell.class, "record.sh", "keep.sh", "serve.sh").text();
+      Script.resource(Shell.class, "record.sh", "keep.sh", "facts.sh", "serve.sh").text();
 
   /** For a node that keeps its connection alive and yet does nothing, as with a hung disk. */
   private static final Duration STALL = Duration.ofMinutes(10);

@@ -68,6 +68,11 @@ public final class Workspace {
     caller.text(Stream.concat(Stream.of("as_root", script), arguments.stream()).toList());
   }
 
+  /** What the machine is; see {@code facts.sh}. */
+  public static String facts(Caller caller) throws StepFailure {
+    return caller.text(List.of("print_facts"));
+  }
+
   /** As one word for bash. */
   public static String quote(String word) {
     return Shell.quote(word);

@@ -75,6 +75,17 @@ is_stopped() {
     [[ -e $tombstones/$id || -e $tombstones/${id%.*} || (-e $tombstones/all && ! -e ${1%/*/*}/kept/${id%%.*}) ]]
 }
 
+# list_named FOLDER NAME...: sets the array $named to the folders of the commands that these ids, these
+# attempts or `all` may name. A long sweep has too many to look at each.
+list_named() {
+  local name dir
+  named=()
+  for name in "${@:2}"; do
+    [[ $name != all ]] || { named=("$1"/*) && return; }
+    for dir in "$1/$name" "$1/$name".*; do [[ ! -d $dir ]] || named+=("$dir"); done
+  done
+}
+
 # Sets the array $way_in to the words that lead into step $2's container; $1 is the run's private folder.
 read_way_in() {
   local word

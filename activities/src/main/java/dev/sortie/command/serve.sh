@@ -140,10 +140,15 @@ stage_undo() {
   echo "${dir##*/} $scope" >>"${dir%/*}/.order"
 }
 
+# list_undos PRIVATE ATTEMPT...
 list_undos() {
-  local id scope
-  [[ -f $1/undos/.order ]] || return 0
-  while read -r id scope; do [[ ! -d $1/undos/$id ]] || echo "$id $scope"; done <"$1/undos/.order"
+  local id scope name patterns=()
+  [[ -f $1/undos/.order && -n $2 ]] || return 0
+  for name in "${@:2}"; do patterns+=(-e "^${name/./\\.}\."); done
+  [[ $2 != all ]] || patterns=(-e .)
+  { grep "${patterns[@]}" "$1/undos/.order" || true; } | while read -r id scope; do
+    [[ ! -d $1/undos/$id ]] || echo "$id $scope"
+  done
 }
 
 # state FOLDER: prints how the command stands, its status, the microseconds since its end, and the
@@ -175,10 +180,11 @@ slice() {
   if (($2 == 0)); then head -c "$3" "$1"; else tail -c "+$(($2 + 1))" "$1" 2>/dev/null | head -c "$3"; fi
 }
 
-# Prints the ids of the commands whose children have written since they ended.
+# list_late_writers PRIVATE ATTEMPT...: the ids of the commands whose children have written since they ended.
 list_late_writers() {
-  local dir
-  for dir in "$1"/commands/*; do
+  local dir named
+  list_named "$1/commands" "${@:2}"
+  for dir in "${named[@]}"; do
     [[ ! $dir/stdout -nt $dir/record && ! $dir/stderr -nt $dir/record ]] || echo "${dir##*/}"
   done
 }

@@ -134,7 +134,8 @@ if [[ $folder == */commands ]]; then
   for name; do : 2>/dev/null >"${folder%/*}/stopped/$name"; done
 fi
 read_boot
-for dir in "$folder"/*; do
+list_named "$folder" "$@"
+for dir in "${named[@]}"; do
   is_named "$dir" || continue
   read_record "$dir"
   [[ -z $entry || $entries == *" $entry "* ]] || entries+="$entry "

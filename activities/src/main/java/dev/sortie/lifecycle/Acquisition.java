@@ -41,6 +41,10 @@ public final class Acquisition {
     Optional.ofNullable(wanted.claim().blueprint())
         .ifPresent(it -> session.folder().launchedBy(it.owner().runKey()));
     List<Machine> machines = session.provider(spec).machines(wanted.claim());
+    session
+        .provider(spec)
+        .images()
+        .forEach(image -> session.folder().journal().tryToAdd(Event.fact("image", image)));
     boolean same =
         earlier.stream()
             .map(node -> node.machine().identity())

@@ -2,29 +2,31 @@ package dev.sortie.lifecycle;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.cluster.ClusterFailure;
-import dev.sortie.cluster.ec2.Ec2Provider;
+import dev.sortie.job.Action;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
-import dev.sortie.job.Machines;
 import dev.sortie.job.Step;
 import dev.sortie.reader.JobException;
-import dev.sortie.reader.JobReader;
 import dev.sortie.rules.Resumption;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
+import dev.sortie.run.Status;
 import dev.sortie.run.StepRecord;
+import dev.sortie.run.Turn;
 import dev.sortie.session.EachNode;
 import dev.sortie.session.Reach;
 import dev.sortie.session.Secrets;
 import dev.sortie.session.Session;
 import dev.sortie.settings.StepTypes;
-import dev.sortie.store.Home;
+import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.Store;
+import dev.sortie.upload.Frozen;
 import dev.sortie.upload.Snapshot;
+import dev.sortie.workflow.RunActivities;
 import dev.sortie.workflow.RunActivities.Prepared;
-import java.io.IOException;
-import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -37,24 +39,31 @@ public final class Preparation {
 
   public static Prepared prepare(Session session, StepTypes types, JobRequest request)
       throws JobException, ClusterFailure, StepFailure {
-    Path userHome = Home.userHome(session.environment());
-    Job job = read(session, types, request);
+    Store store = session.home().store();
+    Frozen frozen =
+        request.frozen() == null
+            ? new Freezer(session).freeze(types, request, session.environment()::containsKey)
+            : store.read(request.frozen(), Frozen.class);
+    Job job = frozen.job();
+    frozen.thawInto(session.folder());
+    if (!frozen.commit().isEmpty()) {
+      session.folder().journal().add(Event.fact("git_commit", frozen.commit()));
+    }
     // Fetched now, so that one that is missing shows before a machine starts.
     new Secrets(job, session).values();
-    for (List<String> patterns : job.fileSelections()) {
-      try {
-        Snapshot.take(
-            session.home().store(), session.folder(), Path.of(job.directory()), userHome, patterns);
-      } catch (IOException e) {
-        throw new JobException(List.of("a file to upload cannot be read: " + e));
-      }
-    }
-    session.folder().save(job);
-    RunRef previous =
+    Optional<RunFolder> retried =
         Optional.ofNullable(request.retryOf()).stream()
-            .flatMap(id -> session.home().store().withId(id).stream())
+            .flatMap(id -> store.withId(id).stream())
             .filter(folder -> !folder.key().equals(session.run().key()))
-            .findFirst()
+            .findFirst();
+    if (!frozen.combinations().isEmpty()) {
+      List<RunRecord> before =
+          retried.flatMap(RunFolder::record).map(RunRecord::runs).orElse(List.of());
+      var combinations = frozen.combinations().stream().map(one -> keeping(one, before)).toList();
+      return new Prepared(job, null, new RunActivities.Matrix(combinations, frozen.maxParallel()));
+    }
+    RunRef previous =
+        retried
             .filter(
                 folder ->
                     !folder.nodes().isEmpty()
@@ -66,20 +75,14 @@ public final class Preparation {
     return new Prepared(job, previous);
   }
 
-  /** A job that takes all instances with its tags is checked again once they are counted. */
-  private static Job read(Session session, StepTypes types, JobRequest request)
-      throws JobException, ClusterFailure {
-    Path userHome = Home.userHome(session.environment());
-    Job job =
-        new JobReader(types)
-            .knowing(session.home().store()::specOf)
-            .read(request, userHome, session.environment()::containsKey);
-    if (job.cluster().machines() instanceof Machines.Ec2 ec2 && ec2.uncounted()) {
-      int found = ((Ec2Provider) session.newProvider(job.cluster(), session::notice)).count();
-      return new JobReader(types, found)
-          .read(request, userHome, session.environment()::containsKey);
-    }
-    return job;
+  private static RunActivities.Combination keeping(
+      RunActivities.Combination one, List<RunRecord> before) {
+    return before.stream()
+        .filter(
+            run -> run.status() == Status.SUCCEEDED && one.frozen().equals(run.request().frozen()))
+        .findFirst()
+        .map(run -> new RunActivities.Combination(one.vars(), one.frozen(), run.stub()))
+        .orElse(one);
   }
 
   /** Copies the job's {@code upload} into these nodes' work folders. */
@@ -128,8 +131,43 @@ public final class Preparation {
             .map(ClusterNode::boot)
             .toList()
             .equals(now.stream().map(ClusterNode::boot).toList());
-    return new Resumption(before.job(), before.record().orElseThrow(), session.job())
-        .kept(perishable, rebooted);
+    RunRecord record = before.record().orElseThrow().outline();
+    var resumption = new Resumption(before.job(), record, session.job());
+    for (Step earlier : before.job().allSteps()) {
+      session.job().allSteps().stream()
+          .filter(step -> step.id().equals(earlier.id()) && step.action() instanceof Action.Sweep)
+          .filter(
+              step ->
+                  resumption.mayResume(step, rebooted)
+                      && !session.job().part().chosen().contains(step.id()))
+          .forEach(step -> keepIterations(session, before, record.id(), earlier, step));
+    }
+    return resumption.kept(perishable, rebooted);
+  }
+
+  /**
+   * Copies the records of those that have succeeded and are the same, which the sweep then skips.
+   */
+  private static void keepIterations(
+      Session session, RunFolder before, String run, Step earlier, Step step) {
+    if (!(earlier.action() instanceof Action.Sweep then
+        && step.action() instanceof Action.Sweep now)) {
+      return;
+    }
+    for (int number = 1; number <= Math.min(then.count(), now.count()); number++) {
+      var old = new Turn(step.id(), then.blob(), number);
+      var turn = new Turn(step.id(), now.blob(), number);
+      List<StepRecord> records = before.iterations().of(old);
+      if (!records.isEmpty()
+          && records.get(0).done()
+          && records.stream().noneMatch(it -> it.status() == Status.FAILED)
+          && session.iteration(old).equals(session.iteration(turn))) {
+        session
+            .folder()
+            .iterations()
+            .save(turn, Instant.EPOCH, records.stream().map(it -> it.keptFromRun(run)).toList());
+      }
+    }
   }
 
   private static List<List<String>> places(List<ClusterNode> nodes) {

@@ -18,7 +18,7 @@ public final class Sweep {
     for (Commands run : leftovers.beyond(kept)) {
       run.keep(kept);
       run.stop(List.of(Commands.ALL));
-      var undos = new ArrayList<>(run.undos());
+      var undos = new ArrayList<>(run.undos(List.of(Commands.ALL)));
       Collections.reverse(undos);
       for (Commands.Undo undo : undos) {
         if (!kept.contains(undo.id().step())) {

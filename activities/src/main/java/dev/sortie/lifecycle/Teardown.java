@@ -8,6 +8,7 @@ import dev.sortie.command.Commands;
 import dev.sortie.command.Leftovers;
 import dev.sortie.command.Link;
 import dev.sortie.command.Threads;
+import dev.sortie.command.Workspace;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
 import dev.sortie.run.ClusterNode;
@@ -23,7 +24,7 @@ import dev.sortie.store.StoreFailure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -41,6 +42,8 @@ public final class Teardown {
 
   /** For a node's whole share, on top of the patience with its connection. */
   private static final Duration LIMIT = Duration.ofMinutes(5);
+
+  private static final List<String> EVERY = List.of(Commands.ALL);
 
   private final Session session;
   private final ClusterSpec spec;
@@ -73,13 +76,9 @@ public final class Teardown {
               }
               // By attempt too, or a worker that wakes late would undo the group's next attempt.
               if (call.scope() != null) {
-                undo(
-                    node,
-                    undo ->
-                        undo.scope().equals(call.scope())
-                            && call.attempts().contains(undo.id().attempt()));
+                undo(node, call.attempts(), undo -> undo.scope().equals(call.scope()));
               }
-              drain(node, id -> call.attempts().contains(id.attempt()));
+              drain(node, call.attempts());
               if (takenBack) {
                 throw node.caller().giveUp(Commands.TAKEN_BACK);
               }
@@ -107,9 +106,12 @@ public final class Teardown {
                 new Leftovers(node.caller(), key, node.node()).stamp(key);
               }
               stopCommands(node, List.of(Commands.ALL));
-              undo(node, undo -> !kept.orElse(List.of()).contains(undo.id().step()));
+              undo(node, EVERY, undo -> !kept.orElse(List.of()).contains(undo.id().step()));
+              // Only now, since setup may have installed a driver.
+              Event.facts(Workspace.facts(node.caller()))
+                  .forEach(session.folder().journal()::tryToAdd);
               // A log that the store would not take is better left where it is than lost.
-              if (drain(node, id -> true) || session.job().hasSecrets()) {
+              if (drain(node, EVERY) || session.job().hasSecrets()) {
                 node.commands().discard();
               }
             });
@@ -144,7 +146,7 @@ public final class Teardown {
             node,
             it -> {
               stopAllOn(it);
-              undo(it, undo -> true);
+              undo(it, EVERY, undo -> true);
               if (session.job().hasSecrets()) {
                 it.commands().discard();
               }
@@ -203,8 +205,9 @@ public final class Teardown {
     attempt(node, it -> it.commands().stop(names));
   }
 
-  private void undo(Reach node, Predicate<Commands.Undo> chosen) throws StepFailure {
-    var undos = new ArrayList<>(node.commands().undos().stream().filter(chosen).toList());
+  private void undo(Reach node, List<String> attempts, Predicate<Commands.Undo> chosen)
+      throws StepFailure {
+    var undos = new ArrayList<>(node.commands().undos(attempts).stream().filter(chosen).toList());
     Collections.reverse(undos);
     for (Commands.Undo undo : undos) {
       attempt(node, it -> undo(it, undo.id()));
@@ -229,20 +232,19 @@ public final class Teardown {
   }
 
   /** Returns whether the store has it all. */
-  private boolean drain(Reach node, Predicate<CommandId> chosen) throws StepFailure {
+  private boolean drain(Reach node, List<String> attempts) throws StepFailure {
     try {
-      var events =
-          session.folder().journal().readNew().stream()
-              .filter(event -> event.rank() == node.node().rank())
-              .toList();
-      var known = new HashSet<>(events);
-      var late = new HashSet<>(node.commands().lateWriters());
-      for (Event event : events) {
-        if (event.kind() == Event.Kind.STARTED
-            && chosen.test(event.command())
-            && (!known.contains(event.as(Event.Kind.ENDED)) || late.contains(event.command()))) {
-          new CommandLogs(session, node.commands(), event).catchUp();
-        }
+      int rank = node.node().rank();
+      var due = new LinkedHashSet<>(session.unfinishedCommands());
+      due.removeIf(
+          it ->
+              it.rank() != rank
+                  || !(attempts.equals(EVERY) || attempts.contains(it.command().attempt())));
+      node.commands()
+          .lateWriters(attempts)
+          .forEach(id -> session.startOf(rank, id).ifPresent(due::add));
+      for (Event event : due) {
+        new CommandLogs(session, node.commands(), event).catchUp();
       }
       return true;
     } catch (StoreFailure e) {

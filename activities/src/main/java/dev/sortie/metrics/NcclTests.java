@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Splits the output of NVIDIA's nccl-tests into its tests. Every one must be whole and right. */
 final class NcclTests implements Parser {
   static final String NAME = "nccl-tests";
-  static final List<String> METRICS = List.of("busbw_peak", "busbw_avg");
+  static final Map<String, String> UNITS = Map.of("busbw_peak", "GB/s", "busbw_avg", "GB/s");
 
   private static final int MOST_TABLES = 64;
   private static final Pattern START = Pattern.compile("# *Collective test starting: *([\\w.-]+)");

@@ -77,12 +77,12 @@ final class Fingerprints {
       parts.add(of(Objects.requireNonNull(steps.get(need))));
     }
     for (List<String> patterns : job.fileSelections()) {
-      if (step.withMembers().anyMatch(member -> sends(member, patterns))) {
+      if (step.asWritten().anyMatch(member -> sends(member, patterns))) {
         parts.add(Snapshot.of(run, patterns));
       }
     }
     String text =
-        Stream.concat(Stream.of(job.shellInit()), step.withMembers().flatMap(Fingerprints::texts))
+        Stream.concat(Stream.of(job.shellInit()), step.asWritten().flatMap(Fingerprints::texts))
             .collect(joining("\n"));
     var files = new TreeMap<String, String>();
     words(PATH, text).stream()

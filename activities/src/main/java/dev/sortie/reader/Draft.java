@@ -45,9 +45,22 @@ final class Draft {
     return isFile || keys.has("steps");
   }
 
-  /** The group at whose end its leavings are undone. */
+  boolean isSweep() {
+    return keys.has("foreach");
+  }
+
+  /** The outermost of itself and its groups that is repeated and does not have the other in it. */
+  Optional<Draft> sweepApartFrom(Draft other) {
+    return group
+        .flatMap(outer -> outer.sweepApartFrom(other))
+        .or(() -> Optional.of(this).filter(it -> isSweep() && !other.isInside(this)));
+  }
+
+  /** The step at whose end, or whose iteration's, its leavings are undone. */
   Optional<Draft> scope() {
-    return group.flatMap(outer -> outer.isFile ? outer.scope() : Optional.of(outer));
+    return isSweep()
+        ? Optional.of(this)
+        : group.flatMap(outer -> outer.isFile ? outer.scope() : Optional.of(outer));
   }
 
   /** As the job's {@code uses} has it. */

@@ -13,6 +13,7 @@ import dev.sortie.settings.Scalars;
 import dev.sortie.settings.StepTypes;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Reads a job file and finds all that is wrong with it, touching nothing but local files. */
 public final class JobReader {
@@ -35,9 +37,11 @@ public final class JobReader {
           "secrets",
           "forward_aws",
           "shell_init",
+          "matrix",
+          "max_parallel",
+          "notify",
           "setup",
           "steps");
-  private static final List<String> PLANNED = List.of("matrix", "max_parallel", "notify");
   private static final References.Rule ONLY_RUN_ID =
       (field, reference) -> {
         if (reference.kind() != Reference.Kind.RUN_ID) {
@@ -81,12 +85,32 @@ public final class JobReader {
   }
 
   /**
-   * Reads the job that a request names or holds.
+   * Reads the job that a request names or holds; of a matrix, the first combination.
    *
    * @param home what {@code ~} means in local paths, and the folder of a job that is not a file
    * @param isSet whether the variable of this name, which holds a secret, is set
    */
   public Job read(JobRequest request, Path home, Predicate<String> isSet) throws JobException {
+    return readWhole(request, home, isSet).first();
+  }
+
+  /** A job file's name, with no need for its params' values or its secrets. */
+  public static String nameOf(String path, Path home) throws JobException {
+    var problems = new Problems(path);
+    try {
+      Document file = Document.ofFile(path, home, problems);
+      var params = new Params();
+      Section top = file.top("the job", "steps", params, problems);
+      params.read(top, Map.of());
+      return JobName.read(top, file);
+    } catch (Problems.GivenUp e) {
+      throw problems.toException();
+    }
+  }
+
+  /** See {@link #read}. */
+  public Reading readWhole(JobRequest request, Path home, Predicate<String> isSet)
+      throws JobException {
     if ((request.job() == null) == (request.yaml() == null)) {
       throw new JobException(
           List.of(
@@ -98,24 +122,76 @@ public final class JobReader {
           request.job() != null
               ? Document.ofFile(request.job(), home, problems)
               : Document.ofText(Objects.requireNonNull(request.yaml()), home, problems);
-      Job job = job(file, request, home, isSet, problems);
-      if (!problems.any()) {
-        job = job.only(part(job, request, Position.of(file.label()), problems));
-      }
-      if (!problems.any() && !JobSize.fits(job)) {
-        problems.add(
-            Position.of(file.label()),
-            "the job",
-            "comes to more than 1.5 MB with its defaults, aliases and params written out. Move"
-                + " scripts and data into uploaded files.");
-      }
+      Reading reading = reading(file, request, home, isSet, problems);
       if (problems.any()) {
         throw problems.toException();
       }
-      return job;
+      return reading;
     } catch (Problems.GivenUp e) {
       throw problems.toException();
     }
+  }
+
+  private Reading reading(
+      Document file, JobRequest request, Path home, Predicate<String> isSet, Problems problems) {
+    var params = new Params();
+    Section top = file.top("the job", "steps", params, problems).only(KEYS);
+    params.read(top, request.params());
+    var uploads = new Uploads(new LocalPaths(file.directory(), home));
+    var sweeps = new Sweeps();
+
+    boolean matrix = top.has("matrix") && request.vars().isEmpty();
+    int maxParallel =
+        top.getUnlessEmpty("max_parallel")
+            .flatMap(it -> it.integer(1, Limits.COMBINATIONS))
+            .orElse(1);
+    if (!top.mentions("matrix")) {
+      top.reject(
+          "max_parallel",
+          "says how many runs of a \"matrix\" go at once. Add one, or remove this.");
+    }
+    var jobs = new ArrayList<Job>();
+    for (Map<String, String> vars :
+        matrix ? combinations(top, request, uploads.paths()) : List.of(request.vars())) {
+      uploads.startAnew();
+      Supplier<Job> one =
+          () ->
+              checked(
+                  job(file, top, request, isSet, uploads, sweeps, vars), file, request, problems);
+      Optional<Job> job = problems.within(vars, () -> params.withVars(Optional.of(vars), one));
+      if (job.isEmpty()) {
+        break;
+      }
+      jobs.add(job.get());
+    }
+    return new Reading(jobs, matrix, maxParallel, sweeps.blobs());
+  }
+
+  private static List<Map<String, String>> combinations(
+      Section top, JobRequest request, LocalPaths paths) {
+    Field block = top.get("matrix").orElseThrow();
+    var all = Combinations.read(block, paths, Limits.COMBINATIONS);
+    if (all.filter(found -> found.isEmpty() || found.stream().anyMatch(Map::isEmpty)).isPresent()) {
+      block.refuse("has no combination, or one with no vars. Give each list a value.");
+    } else if (request.up()) {
+      block.refuse("makes several runs, and `up` is for one cluster. Use `sortie run`.");
+    }
+    return all.orElse(List.of());
+  }
+
+  private Job checked(Job whole, Document file, JobRequest request, Problems problems) {
+    Job job =
+        problems.any()
+            ? whole
+            : whole.only(part(whole, request, Position.of(file.label()), problems));
+    if (!problems.any() && !JobSize.fits(job)) {
+      problems.add(
+          Position.of(file.label()),
+          "the job",
+          "comes to more than 1.5 MB with its defaults, aliases and params written out. Move"
+              + " scripts and data into uploaded files.");
+    }
+    return job;
   }
 
   private Job.Part part(Job job, JobRequest request, Position file, Problems problems) {
@@ -149,11 +225,17 @@ public final class JobReader {
   }
 
   private Job job(
-      Document file, JobRequest request, Path home, Predicate<String> isSet, Problems problems) {
-    var params = new Params();
-    Section top = file.top("the job", "steps", params, problems).only(KEYS, PLANNED);
-    params.read(top, request.params());
-    var paths = new LocalPaths(file.directory(), home);
+      Document file,
+      Section top,
+      JobRequest request,
+      Predicate<String> isSet,
+      Uploads uploads,
+      Sweeps sweeps,
+      Map<String, String> vars) {
+    Params params = top.owner().params();
+    Problems problems = top.owner().problems();
+    LocalPaths paths = uploads.paths();
+    Path home = paths.home();
     Optional<ClusterSpec> cluster =
         top.mentions("cluster")
             ? top.get("cluster")
@@ -174,7 +256,6 @@ public final class JobReader {
       }
       cluster = cluster.map(spec -> spec.named(request.name()));
     }
-    var uploads = new Uploads(paths);
     List<String> upload =
         top.get("upload")
             .filter(field -> !field.items().isEmpty())
@@ -185,8 +266,8 @@ public final class JobReader {
     List<String> secrets = List.copyOf(sources.keySet());
     var ssmPaths = new TreeMap<>(sources);
     ssmPaths.values().removeIf(String::isEmpty);
-    Map<String, Template> env =
-        top.get("env").map(block -> Variables.env(block, ONLY_RUN_ID, secrets)).orElse(Map.of());
+    Map<String, Template> env = Variables.exported(vars);
+    top.get("env").ifPresent(block -> env.putAll(Variables.env(block, ONLY_RUN_ID, secrets)));
 
     var outline = new Outline(top, paths);
     var graph = new Graph(outline);
@@ -194,7 +275,14 @@ public final class JobReader {
         new Placement(
             cluster.filter(it -> !(it.machines() instanceof Machines.Ec2 ec2 && ec2.uncounted())));
     var reader =
-        new StepReader(graph, placement, new StepLinks(types, graph, placement), uploads, secrets);
+        new StepReader(
+            graph,
+            placement,
+            new StepLinks(types, graph, placement),
+            uploads,
+            secrets,
+            sweeps,
+            vars);
     List<Step> setup = reader.read(outline.setup);
     List<Step> steps = reader.read(outline.steps);
     return new Job(
@@ -211,7 +299,12 @@ public final class JobReader {
         top.getUnlessEmpty("forward_aws").flatMap(field -> field.as(Scalars::truth)).orElse(false),
         top.get("shell_init").flatMap(Field::shell).orElse(""),
         setup,
-        steps);
+        steps,
+        Job.Part.WHOLE,
+        vars,
+        top.get("notify")
+            .flatMap(block -> NotifyReader.read(block, isSet.or(ssmPaths::containsKey)))
+            .orElse(null));
   }
 
   private Optional<ClusterSpec> namedCluster(String name, Problems problems) {

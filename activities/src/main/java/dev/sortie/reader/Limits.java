@@ -16,6 +16,12 @@ final class Limits {
   static final int DEPTH = 64;
   static final int FILE_DEPTH = 16;
   static final int STEPS = 2000;
+  static final int ITERATIONS = 20_000;
+  static final int COMBINATIONS = 256;
+
+  /** Of all sweeps of all combinations, as JSON. */
+  static final int SWEEP_BYTES = 64_000_000;
+
   static final int NODES = 1024;
   static final int ATTEMPTS = 100;
   static final int NAME_LENGTH = 64;

@@ -17,7 +17,7 @@ import java.util.Optional;
 final class MetricsReader {
   private static final List<String> KEYS =
       List.of("pattern", "take", "min", "max", "better", "unit", "tolerance");
-  private static final List<String> PLANNED_PARSERS = List.of("osu", "mlperf", "tf-cnn");
+
   private static final double DEFAULT_TOLERANCE = 0.05;
   private static final int MOST_REPEATS = 10_000;
   private static final Pattern REPEAT = Pattern.compile("([)E])?\\{(?:\\d+,)?(\\d{1,4}),?}");
@@ -33,11 +33,8 @@ final class MetricsReader {
                 return Optional.of(name);
               }
               return field.refuse(
-                  PLANNED_PARSERS.contains(name)
-                      ? "names %s, which is not supported yet. Give each metric a \"pattern\"."
-                          .formatted(quote(name))
-                      : "names the unknown parser %s. %s"
-                          .formatted(quote(name), Spelling.remedy(name, Parsers.names())));
+                  "names the unknown parser %s. %s"
+                      .formatted(quote(name), Spelling.remedy(name, Parsers.names())));
             });
   }
 

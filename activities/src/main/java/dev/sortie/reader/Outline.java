@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -32,6 +33,7 @@ final class Outline {
           "timeout",
           "if",
           "when",
+          "foreach",
           "continue_on_error");
   private static final List<String> COMMAND_KEYS =
       List.of(
@@ -50,7 +52,6 @@ final class Outline {
           "artifacts");
   private static final List<String> KEYS =
       Stream.concat(GROUP_KEYS.stream(), COMMAND_KEYS.stream()).toList();
-  private static final List<String> PLANNED = List.of("foreach");
 
   final List<Draft> setup;
   final List<Draft> steps;
@@ -63,6 +64,9 @@ final class Outline {
 
   private boolean incomplete;
   private int count;
+
+  /** How many {@code foreach} are around the step being read. */
+  private int sweeps;
 
   private final LocalPaths paths;
 
@@ -127,14 +131,54 @@ final class Outline {
     Optional<String> written = idField.flatMap(Field::stepId);
     incomplete |= idField.isPresent() && written.isEmpty();
     String id = written.orElse(madeId);
-    Section keys = item.named("step " + quote(id)).section().orElseThrow().only(KEYS, PLANNED);
+    Section keys = item.named("step " + quote(id)).section().orElseThrow().only(KEYS);
     if (idField.isEmpty()
         && keys.getOrGuess("id").orElse(item).value() instanceof Yaml.Scalar meant) {
       doubtful.add(meant.text());
     }
-    var step = Expansion.of(keys, id, filesAround(group), paths, it -> it.only(KEYS, PLANNED));
+    if (sweeps > 0) {
+      refuseVars(keys, "id");
+    }
+    Optional<Field> foreach = keys.get("foreach");
+    if (sweeps > 0 || foreach.isPresent()) {
+      refuseVars(keys, "uses");
+    }
+    Supplier<Draft> rest = () -> draft(item, keys, id, written.isPresent(), group, inSetup);
+    if (foreach.isEmpty()) {
+      return rest.get();
+    }
+    // All iterations have the same steps, so the first tells what they are.
+    var first =
+        Combinations.read(foreach.get(), paths, Limits.ITERATIONS)
+            .flatMap(all -> all.stream().findFirst());
+    sweeps++;
+    Draft draft = item.params().withVars(first, rest);
+    sweeps--;
+    return draft;
+  }
+
+  private static void refuseVars(Section keys, String key) {
+    keys.get(key)
+        .filter(
+            field ->
+                field.value() instanceof Yaml.Scalar it
+                    && it.text().matches("(?s).*\\$\\{\\{\\s*vars\\..*"))
+        .ifPresent(
+            field ->
+                field.refuse(
+                    "must be the same in every iteration, so it cannot use a var. Write a step for each, with \"if\"."));
+  }
+
+  private Draft draft(
+      Field item,
+      Section keys,
+      String id,
+      boolean idWritten,
+      Optional<Draft> group,
+      boolean inSetup) {
+    var step = Expansion.of(keys, id, filesAround(group), paths, it -> it.only(KEYS));
     var draft = new Draft(count++, id, step, group, inSetup);
-    register(draft, keys.get("id").orElse(item).named(keys.owner().label()), written.isPresent());
+    register(draft, keys.get("id").orElse(item).named(keys.owner().label()), idWritten);
     incomplete |= step.broken();
     if (draft.isGroup()) {
       for (String key : COMMAND_KEYS) {

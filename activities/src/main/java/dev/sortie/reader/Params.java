@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The params of a job or of a step file: their declarations, their values, and their use. */
 final class Params {
@@ -36,6 +39,11 @@ final class Params {
 
   private final Map<String, Template> deferred = new LinkedHashMap<>();
   private final String idPrefix;
+
+  /** Of the matrix and of the iterations being read. Null within a sweep that has none. */
+  private @Nullable Map<String, String> vars = Map.of();
+
+  private Runnable reading = () -> {};
   private final Optional<Path> folder;
 
   /** For a job. */
@@ -81,6 +89,8 @@ final class Params {
 
   /** Reads a step file's, with the values of the step that uses it. */
   void read(Section file, Section with) {
+    reading = () -> read(file, with);
+    Stream.of(values, deferred, settings).forEach(Map::clear);
     Map<String, Field> fields = declarations(file);
     if (!unreadable) {
       with.only(fields.keySet());
@@ -106,6 +116,43 @@ final class Params {
                           ? it.template(rule)
                           : text(it).map(Template::literal)));
         });
+  }
+
+  /** For a step file, once the vars that {@code with} may use have changed. */
+  void readAgain() {
+    reading.run();
+  }
+
+  /** Does something with more vars. With none at all, any var goes unanswered and unreported. */
+  <T> T withVars(Optional<Map<String, String>> more, Supplier<T> work) {
+    Map<String, String> outer = vars;
+    var all = new LinkedHashMap<String, String>();
+    Stream.concat(Stream.ofNullable(outer), more.stream()).forEach(all::putAll);
+    vars = outer == null || more.isEmpty() ? null : all;
+    try {
+      return work.get();
+    } finally {
+      vars = outer;
+    }
+  }
+
+  /** The text to put in place of a reference to a var in this field. */
+  Optional<String> useVar(Field field, String name) {
+    if (vars == null) {
+      return Optional.empty();
+    }
+    String text = vars.get(name);
+    if (text == null) {
+      return field.refuse(
+          "uses the unknown var %s. %s"
+              .formatted(
+                  quote(name),
+                  vars.isEmpty()
+                      ? "Vars come from \"matrix\", or from a \"foreach\" on this step or its group."
+                      : Spelling.remedy(name, vars.keySet())));
+    }
+    field.problems().spend(field.value().at(), text.length());
+    return Optional.of(text);
   }
 
   private Map<String, Field> declarations(Section top) {
@@ -171,7 +218,12 @@ final class Params {
     return declared.contains(name);
   }
 
+  /** Takes a param's name, or a var's with "vars." before it. */
   Optional<String> value(String name) {
+    if (name.startsWith(References.VARS)) {
+      return Optional.ofNullable(vars)
+          .map(known -> known.get(name.substring(References.VARS.length())));
+    }
     return Optional.ofNullable(values.get(name));
   }
 
@@ -228,7 +280,8 @@ final class Params {
     return value instanceof Yaml.Scalar scalar && (scalar.isNull() || scalar.isTilde());
   }
 
-  private static Optional<String> text(Field field) {
+  /** A list or a map as JSON. */
+  static Optional<String> text(Field field) {
     Yaml value = field.value();
     return value instanceof Yaml.Sequence || value instanceof Yaml.Mapping
         ? Optional.of(json(field).toString())

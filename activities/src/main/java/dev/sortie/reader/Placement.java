@@ -39,6 +39,11 @@ final class Placement {
     return selection;
   }
 
+  /** For a step whose vars have changed. */
+  void forget(Draft step) {
+    selections.remove(step);
+  }
+
   /** A rank that the first step runs on and the second does not. */
   Optional<Integer> uncovered(Draft step, Draft container) {
     if (cluster.isEmpty() || of(step).isEmpty() || of(container).isEmpty()) {

@@ -1,10 +1,14 @@
 package dev.sortie.reader;
 
+import dev.sortie.job.Iteration;
+import dev.sortie.settings.Scalars;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** What has been found wrong so far. */
 final class Problems {
@@ -21,6 +25,7 @@ final class Problems {
   private boolean overflowed;
   private int reports;
   private long expansion;
+  private String circumstances = "";
 
   Problems(String jobFile) {
     this.jobFile = jobFile;
@@ -33,7 +38,26 @@ final class Problems {
       overflowed = true;
       throw new GivenUp();
     }
-    subjects.putIfAbsent(mistake, subject);
+    subjects.putIfAbsent(mistake, circumstances + subject);
+  }
+
+  /**
+   * Reads one iteration or combination, which messages then name. Each may grow as much as the job
+   * alone could. Returns empty if it has a problem.
+   */
+  <T> Optional<T> within(Map<String, String> vars, Supplier<T> work) {
+    String outer = circumstances;
+    long spent = expansion;
+    int before = reports;
+    String label = Iteration.label(vars);
+    circumstances = label.isEmpty() ? outer : outer + "with " + Scalars.quote(label) + ", ";
+    try {
+      T result = work.get();
+      return reports == before ? Optional.of(result) : Optional.empty();
+    } finally {
+      circumstances = outer;
+      expansion = spent;
+    }
   }
 
   GivenUp fatal(Position at, String subject, String predicate) {

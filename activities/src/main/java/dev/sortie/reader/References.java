@@ -6,6 +6,7 @@ import dev.sortie.job.Reference;
 import dev.sortie.job.Template;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -26,12 +27,15 @@ final class References {
         return false;
       };
 
+  static final String VARS = "vars.";
+
   private static final String OPEN = "${{";
   private static final String CLOSE = "}}";
   private static final String PARAMS = "params.";
   private static final Pattern SOLE_PARAM =
-      Pattern.compile("\\$\\{\\{\\s*+params\\.(\\w++)\\s*+}}");
-  private static final Pattern VARIABLE = Pattern.compile("(?:params|secrets|env)\\.(\\w{1,64})");
+      Pattern.compile("\\$\\{\\{\\s*+(?:params\\.(\\w++)|(vars\\.[\\w.-]++))\\s*+}}");
+  private static final Pattern VARIABLE =
+      Pattern.compile("(?:params|vars|secrets|env)\\.(\\w{1,64})");
 
   private References() {}
 
@@ -71,6 +75,9 @@ final class References {
     if (name.startsWith(PARAMS)) {
       return field.params().use(field, name.substring(PARAMS.length()), rule);
     }
+    if (name.startsWith(VARS)) {
+      return field.params().useVar(field, name.substring(VARS.length())).map(Template::literal);
+    }
     Optional<Reference> reference =
         Reference.parse(name)
             .map(
@@ -84,11 +91,9 @@ final class References {
           : Optional.empty();
     }
     return field.refuse(
-        name.startsWith("vars.")
-            ? "uses %s, but vars are not supported yet. Use a param.".formatted(quote(name))
-            : ("has the unknown reference %s. Write params.NAME, steps.ID.outputs.NAME,"
-                    + " steps.ID.metrics.NAME, steps.ID.log or run.id.")
-                .formatted(quote(name)));
+        ("has the unknown reference %s. Write params.NAME, vars.NAME, steps.ID.outputs.NAME,"
+                + " steps.ID.metrics.NAME, steps.ID.log or run.id.")
+            .formatted(quote(name)));
   }
 
   static Optional<String> refuseInShell(Field field, Yaml.Scalar scalar) {
@@ -114,11 +119,13 @@ final class References {
             .formatted(quote(text.substring(open, close + CLOSE.length())), remedy));
   }
 
-  /** The param that is all of this value. */
+  /** The param that is all of this value; or the var, with "vars." before it. */
   static Optional<String> soleParam(Yaml value) {
     if (value instanceof Yaml.Scalar scalar && scalar.origin() != Yaml.Origin.PARAM) {
       var match = SOLE_PARAM.matcher(scalar.text());
-      return match.matches() ? Optional.of(match.group(1)) : Optional.empty();
+      return match.matches()
+          ? Optional.of(Objects.requireNonNullElse(match.group(1), match.group(2)))
+          : Optional.empty();
     }
     return Optional.empty();
   }

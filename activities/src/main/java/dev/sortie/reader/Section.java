@@ -70,16 +70,10 @@ final class Section {
     return this;
   }
 
+  /** Refuses every key but the valid ones. */
   Section only(Collection<String> valid) {
-    return only(valid, List.of());
-  }
-
-  /** Refuses every key but the valid ones; the planned ones as not supported yet. */
-  Section only(Collection<String> valid, Collection<String> planned) {
     for (String key : List.copyOf(fields.keySet())) {
-      if (planned.contains(key)) {
-        reject(key, "is not supported yet. Remove it.");
-      } else if (!valid.contains(key)) {
+      if (!valid.contains(key)) {
         Field field = Objects.requireNonNull(fields.remove(key));
         field
             .named(owner.label())

@@ -65,6 +65,7 @@ record StepFile(String name, String label, Params params, Field steps) {
             item ->
                 item.value() instanceof Yaml.Mapping map
                     && !map.entries().containsKey("steps")
+                    && !map.entries().containsKey("foreach")
                     && !(map.entries().containsKey("if") && user.has("if")))
         .flatMap(item -> item.named("the step of " + Scalars.quote(name)).section());
   }

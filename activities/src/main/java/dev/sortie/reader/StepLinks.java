@@ -6,14 +6,12 @@ import dev.sortie.api.StepType;
 import dev.sortie.job.Reference;
 import dev.sortie.settings.StepTypes;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Checks what a step says of things outside it: its type, its container and its references. */
 final class StepLinks {
-  private static final List<String> PLANNED_TYPES = List.of("bandwidth-limit", "monitor");
 
   private final StepTypes types;
   private final Graph graph;
@@ -58,7 +56,8 @@ final class StepLinks {
         reference.kind() == Reference.Kind.RUN_ID
             || graph
                 .findUpstream(field, reference.step(), step)
-                .filter(source -> supplies(source, reference, field))
+                .filter(
+                    source -> isSingle(source, step, field) && supplies(source, reference, field))
                 .isPresent();
   }
 
@@ -70,11 +69,7 @@ final class StepLinks {
       // One that could be read has taken the step's place.
       return Optional.empty();
     }
-    if (PLANNED_TYPES.contains(name)) {
-      return field.refuse(
-          "names %s, which is not supported yet. Write the step with \"run\"."
-              .formatted(quote(name)));
-    }
+
     return field.refuse(
         "names the unknown step type %s. %s"
             .formatted(quote(name), Spelling.remedy(name, types.names())));
@@ -104,9 +99,21 @@ final class StepLinks {
     ended.ifPresent(
         scope ->
             field.refuse(
-                "names %s, which is removed when the group %s ends. Move it out of that group."
+                (scope.isSweep()
+                        ? "names %s, which is removed after each iteration of %s. Put both steps in one group with \"foreach\"."
+                        : "names %s, which is removed when the group %s ends. Move it out of that group.")
                     .formatted(quote(container.id), quote(scope.id))));
     return ended.isEmpty();
+  }
+
+  private static boolean isSingle(Draft source, Draft step, Field field) {
+    Optional<Draft> sweep = source.sweepApartFrom(step);
+    sweep.ifPresent(
+        it ->
+            field.refuse(
+                "names %s, which \"foreach\" repeats, so it has no one result. Use it in the same iteration, or let it write a file."
+                    .formatted(quote(source.id))));
+    return sweep.isEmpty();
   }
 
   private static boolean supplies(Draft source, Reference reference, Field field) {

@@ -2,6 +2,7 @@ package dev.sortie.reader;
 
 import dev.sortie.api.StepType;
 import dev.sortie.job.Action;
+import dev.sortie.job.Iteration;
 import dev.sortie.job.NodeSelection;
 import dev.sortie.job.Step;
 import dev.sortie.job.Template;
@@ -29,8 +30,21 @@ final class StepReader {
   private final Uploads uploads;
   private final List<String> secrets;
 
+  private final Sweeps sweeps;
+
+  /** Those of the matrix and of the iterations being read, in whichever files. */
+  private Map<String, String> vars;
+
   StepReader(
-      Graph graph, Placement placement, StepLinks links, Uploads uploads, List<String> secrets) {
+      Graph graph,
+      Placement placement,
+      StepLinks links,
+      Uploads uploads,
+      List<String> secrets,
+      Sweeps sweeps,
+      Map<String, String> vars) {
+    this.sweeps = sweeps;
+    this.vars = vars;
     this.graph = graph;
     this.placement = placement;
     this.links = links;
@@ -43,10 +57,54 @@ final class StepReader {
   }
 
   private List<Step> read(List<Draft> drafts, Step.Place outer) {
-    return drafts.stream().map(draft -> step(draft, outer)).toList();
+    return drafts.stream()
+        .map(draft -> draft.isSweep() ? sweep(draft, outer) : step(draft, outer))
+        .toList();
+  }
+
+  /** {@code needs} and {@code when} are for the whole, and every other key for each iteration. */
+  private Step sweep(Draft draft, Step.Place outer) {
+    Field foreach = draft.keys.get("foreach").orElseThrow();
+    var rounds = Combinations.read(foreach, uploads.paths(), Limits.ITERATIONS).orElse(List.of());
+    Action action = sweeps.read(foreach, rounds, round -> iteration(draft, outer, round));
+    return new Step(
+        draft.id,
+        action,
+        new Step.Trigger(graph.needs(draft), null, when(draft)),
+        NOWHERE,
+        new Step.Tries(1, RETRY_DELAY, false, null, null, null, null, false),
+        new Step.Results(null, Map.of(), List.of()));
+  }
+
+  private Iteration iteration(Draft draft, Step.Place outer, Map<String, String> round) {
+    Map<String, String> around = vars;
+    var all = new LinkedHashMap<>(around);
+    all.putAll(round);
+    vars = all;
+    var env = new LinkedHashMap<>(outer.env());
+    env.putAll(Variables.exported(round));
+    var place =
+        new Step.Place(outer.nodes(), outer.container(), outer.dir(), env, outer.shellInit());
+    draft.withMembers().forEach(placement::forget);
+    Step step = draft.keys.owner().params().withVars(Optional.of(round), () -> step(draft, place));
+    vars = around;
+    var trigger = new Step.Trigger(List.of(), step.trigger().condition(), Step.When.SUCCESS);
+    return new Iteration(
+        all,
+        new Step(
+            step.id(),
+            step.action(),
+            trigger,
+            step.place(),
+            step.tries(),
+            step.results(),
+            step.service()));
   }
 
   private Step step(Draft draft, Step.Place outer) {
+    if (!vars.isEmpty()) {
+      draft.files.forEach(file -> file.params().readAgain());
+    }
     Step.Place place = place(draft, outer);
     Action action = action(draft, place);
     Step.Service service = ServiceReader.read(draft.keys, action).orElse(null);
@@ -93,7 +151,15 @@ final class StepReader {
         keys.get("if")
             .flatMap(field -> Conditions.read(field, links.references(draft)))
             .orElse(null),
-        keys.get("when").flatMap(field -> field.choice(Step.When.class)).orElse(Step.When.SUCCESS));
+        when(draft));
+  }
+
+  private static Step.When when(Draft draft) {
+    return draft
+        .keys
+        .get("when")
+        .flatMap(field -> field.choice(Step.When.class))
+        .orElse(Step.When.SUCCESS);
   }
 
   private Step.Place place(Draft draft, Step.Place outer) {

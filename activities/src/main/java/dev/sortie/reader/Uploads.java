@@ -23,6 +23,15 @@ final class Uploads {
     this.paths = paths;
   }
 
+  LocalPaths paths() {
+    return paths;
+  }
+
+  /** For the next combination of a matrix. What has been listed is not listed again. */
+  void startAnew() {
+    selections.clear();
+  }
+
   Optional<List<String>> read(Field field) {
     var patterns = new ArrayList<String>();
     List<Field> items = field.items();

@@ -84,6 +84,21 @@ final class Variables {
     return text.orElse("").replaceFirst("^ssm:", "");
   }
 
+  /** The vars that commands get. A file's keys need not all suit a variable. */
+  static Map<String, Template> exported(Map<String, String> vars) {
+    var env = new LinkedHashMap<String, Template>();
+    vars.forEach(
+        (name, value) -> {
+          if (NAME.matcher(name).matches()
+              && !name.toUpperCase(Locale.ROOT).startsWith("SORTIE_")
+              && !OF_BASH.matcher(name).matches()
+              && !OF_SYSTEM.matcher(name).matches()) {
+            env.put(name, Template.literal(value));
+          }
+        });
+    return env;
+  }
+
   static void checkParamName(String name, Field field) {
     if (checkName(name, field) && OF_SYSTEM.matcher(name).matches()) {
       field.refuseKey(

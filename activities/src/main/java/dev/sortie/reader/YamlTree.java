@@ -31,7 +31,14 @@ final class YamlTree {
   /** Where the param is used whose value this is. */
   private final @Nullable Position paramAt;
 
+  private final boolean data;
+
   private YamlTree(String file, Problems problems, @Nullable Position paramAt) {
+    this(file, problems, paramAt, false);
+  }
+
+  private YamlTree(String file, Problems problems, @Nullable Position paramAt, boolean data) {
+    this.data = data;
     this.file = file;
     this.problems = problems;
     this.paramAt = paramAt;
@@ -40,6 +47,12 @@ final class YamlTree {
   static Optional<Yaml> ofFile(String file, String text, Problems problems) {
     return YamlSyntax.parse(file, text, problems)
         .map(root -> new YamlTree(file, problems, null).convert(root, 0));
+  }
+
+  /** A file of data, in whose values there are no references. */
+  static Optional<Yaml> ofData(String file, String text, Problems problems) {
+    return YamlSyntax.parse(file, text, problems)
+        .map(root -> new YamlTree(file, problems, new Position(file, 1, 1), true).convert(root, 0));
   }
 
   /** The list or map that a param's text spells, if it spells one. */
@@ -75,7 +88,13 @@ final class YamlTree {
           scalar.isPlain() && !node.getTag().equals(Tag.STR)
               ? Yaml.Origin.PLAIN
               : Yaml.Origin.QUOTED;
-      return new Yaml.Scalar(at, scalar.getValue(), paramAt == null ? origin : Yaml.Origin.PARAM);
+      return new Yaml.Scalar(
+          at,
+          scalar.getValue(),
+          paramAt == null
+                  || (data && origin == Yaml.Origin.PLAIN && !scalar.getValue().contains("${{"))
+              ? origin
+              : Yaml.Origin.PARAM);
     }
     if (node instanceof SequenceNode list) {
       return new Yaml.Sequence(

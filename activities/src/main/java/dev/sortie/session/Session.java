@@ -4,23 +4,36 @@ import dev.sortie.cluster.Provider;
 import dev.sortie.cluster.ec2.Ec2Provider;
 import dev.sortie.cluster.local.LocalProvider;
 import dev.sortie.cluster.ssh.SshProvider;
+import dev.sortie.command.CommandId;
 import dev.sortie.command.Link;
 import dev.sortie.command.Masker;
 import dev.sortie.command.Transport;
 import dev.sortie.job.ClusterSpec;
+import dev.sortie.job.Iteration;
 import dev.sortie.job.Job;
 import dev.sortie.job.Machines;
 import dev.sortie.job.Step;
+import dev.sortie.run.Json;
 import dev.sortie.run.Machine;
 import dev.sortie.run.RunRef;
+import dev.sortie.run.StepCall;
+import dev.sortie.run.Turn;
 import dev.sortie.store.Event;
 import dev.sortie.store.Home;
+import dev.sortie.store.Journal;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.StoreFailure;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What this worker has at hand of one run. The store is read only for what is asked. */
@@ -29,6 +42,10 @@ public final class Session {
   private final RunRef run;
   private final Map<String, String> environment;
   private final Map<String, Link> links = new HashMap<>();
+  private final Map<String, List<String>> sweeps = new HashMap<>();
+  private final Set<Event> unfinished = new LinkedHashSet<>();
+  private final Map<String, Event> started = new HashMap<>();
+  private @Nullable Journal journal;
   private @Nullable Provider provider;
   private @Nullable Job job;
   private @Nullable Secrets secrets;
@@ -56,6 +73,15 @@ public final class Session {
     return environment;
   }
 
+  /** The same, with the secrets that have been fetched from Parameter Store. */
+  public Map<String, String> environmentWithSecrets() {
+    var all = new HashMap<>(environment);
+    for (var fetched : home.vault().kept(run)) {
+      job().ssmPaths().keySet().forEach(name -> all.put(name, fetched.get(name)));
+    }
+    return Map.copyOf(all);
+  }
+
   public synchronized Job job() {
     if (job == null) {
       job = folder().job();
@@ -63,8 +89,44 @@ public final class Session {
     return job;
   }
 
-  public Step step(String id) {
-    return job().allSteps().stream().filter(step -> step.id().equals(id)).findFirst().orElseThrow();
+  public Step step(StepCall call) {
+    Stream<Step> steps =
+        call.turn() == null
+            ? job().allSteps().stream()
+            : iteration(call.turn()).step().withMembers();
+    return steps.filter(step -> step.id().equals(call.step())).findFirst().orElseThrow();
+  }
+
+  public synchronized Iteration iteration(Turn turn) {
+    Path file = home.store().blob(turn.blob());
+    List<String> lines =
+        sweeps.computeIfAbsent(
+            turn.blob(), hash -> StoreFailure.at(file, () -> Files.readAllLines(file)));
+    return StoreFailure.at(
+        file, () -> Json.MAPPER.readValue(lines.get(turn.number() - 1), Iteration.class));
+  }
+
+  /** The commands that have been started and whose logs are not known to be whole. */
+  public synchronized List<Event> unfinishedCommands() {
+    if (journal == null) {
+      journal = folder().journal();
+    }
+    for (Event event : journal.readNew()) {
+      if (event.kind() == Event.Kind.STARTED) {
+        unfinished.add(event);
+        if (event.role() != Event.Role.UNDO) {
+          started.put(event.rank() + " " + event.command(), event);
+        }
+      } else if (event.kind() == Event.Kind.ENDED) {
+        unfinished.remove(event.as(Event.Kind.STARTED));
+      }
+    }
+    return List.copyOf(unfinished);
+  }
+
+  /** As of the last look at {@link #unfinishedCommands}. */
+  public synchronized Optional<Event> startOf(int rank, CommandId command) {
+    return Optional.ofNullable(started.get(rank + " " + command));
   }
 
   public synchronized Secrets secrets() {

@@ -55,6 +55,23 @@ public final class Sessions implements AutoCloseable {
     }
   }
 
+  /**
+   * Before the run's first use: gives it a copy of the variables that were handed over by this
+   * name.
+   */
+  public void lend(String name, RunRef run) {
+    home.vault()
+        .handedOver(name)
+        .ifPresent(
+            variables ->
+                home.vault().handOver(Objects.requireNonNull(run.environment()), variables));
+    home.vault()
+        .offeredCredentials(name)
+        .ifPresent(
+            later ->
+                home.vault().offerCredentials(Objects.requireNonNull(run.environment()), later));
+  }
+
   /** The run is over: its connections are closed and its secrets deleted. */
   public void forget(RunRef run) {
     Kept entry;

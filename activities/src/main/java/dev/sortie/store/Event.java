@@ -2,6 +2,7 @@ package dev.sortie.store;
 
 import dev.sortie.command.CommandId;
 import dev.sortie.run.StepCall;
+import java.util.List;
 
 /**
  * A line of a run's journal.
@@ -23,7 +24,9 @@ public record Event(Kind kind, String step, int serial, int rank, Role role, Str
     NODE_DONE,
     /** A step has done something that does not last to a retry of the run. */
     PERISHABLE,
-    NOTICE
+    NOTICE,
+    /** Something that a run's figures depend on, as {@code name=value}. */
+    FACT
   }
 
   /** What a command is for. */
@@ -49,6 +52,20 @@ public record Event(Kind kind, String step, int serial, int rank, Role role, Str
 
   public static Event notice(int rank, String text) {
     return new Event(Kind.NOTICE, "", 0, rank, Role.NONE, text);
+  }
+
+  public static Event fact(String name, String value) {
+    return new Event(Kind.FACT, "", 0, NO_NODE, Role.NONE, name + "=" + value);
+  }
+
+  /** Those of a node's {@code fact NAME VALUE} lines. */
+  public static List<Event> facts(String lines) {
+    return lines
+        .lines()
+        .map(line -> line.strip().split(" ", 3))
+        .filter(words -> words.length == 3 && words[0].equals("fact"))
+        .map(words -> fact(words[1], words[2].strip()))
+        .toList();
   }
 
   public Event as(Kind other) {

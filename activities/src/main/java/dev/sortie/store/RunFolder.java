@@ -17,6 +17,7 @@ import org.apache.commons.codec.digest.DigestUtils;
 /** What the store has of one run. */
 public final class RunFolder {
   private static final Object SAVING = new Object();
+  private static final String ACCEPTED = "accepted";
   private static final String FOUND = "found";
   private static final String LAUNCHED_BY = "launched-by";
 
@@ -30,6 +31,7 @@ public final class RunFolder {
     return String.valueOf(root.getFileName());
   }
 
+  /** Until the run has ended it has each sweep as one step; see {@link Store#whole}. */
   public Optional<RunRecord> record() {
     return Disk.read(root.resolve("run.json"), RunRecord.class)
         .or(() -> Disk.read(root.resolve("progress.json"), RunRecord.class));
@@ -50,6 +52,29 @@ public final class RunFolder {
         Disk.write(file, record, ended);
       }
     }
+  }
+
+  /** The fields of its final record that a type has. */
+  public <T> Optional<T> finalRecord(Class<T> type) {
+    return Disk.read(root.resolve("run.json"), type);
+  }
+
+  public IterationFiles iterations() {
+    return new IterationFiles(root.resolve("iterations"));
+  }
+
+  /** False for a run whose job could not be read. */
+  public boolean hasJob() {
+    return Files.exists(root.resolve("job.json"));
+  }
+
+  /** Whether the user has made its figures the start of their baselines. */
+  public boolean isAccepted() {
+    return Files.exists(root.resolve("once").resolve(ACCEPTED));
+  }
+
+  public void accept() {
+    remember(ACCEPTED, Boolean.class, true);
   }
 
   public Job job() {

@@ -4,7 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.run.NamedCluster;
+import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
+import dev.sortie.run.Status;
+import dev.sortie.run.StepRecord;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLEncoder;
@@ -12,8 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.DigestInputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
@@ -98,6 +104,49 @@ public final class Store {
     return withId(id).stream().filter(folder -> folder.record().isPresent()).findFirst();
   }
 
+  /** A record as users get it: with its sweeps' iterations, and its children as they stand. */
+  public RunRecord whole(RunRecord record) {
+    RunRecord outline = record.outline();
+    Instant end = record.ended();
+    List<StepRecord> steps =
+        folder(record.ref()).iterations().expand(outline.steps()).stream()
+            .map(step -> end == null ? step : step.closed(end))
+            .toList();
+    var shown =
+        new HashSet<>(steps.stream().filter(StepRecord::isSweep).map(StepRecord::id).toList());
+    return record.withParts(
+        steps,
+        outline.steps().stream()
+            .filter(step -> step.isSweep() && !shown.contains(step.id()))
+            .toList(),
+        record.runs().stream().map(child -> child(record, child)).toList());
+  }
+
+  /** Until a child has succeeded, its parent knows only its id. */
+  public Optional<RunFolder> folderOfChild(RunRecord parent, RunRecord child) {
+    return withId(child.id()).stream()
+        .filter(
+            it ->
+                child.key().isEmpty()
+                    ? it.key().compareTo(parent.key()) > 0
+                    : it.key().equals(child.key()))
+        .reduce((later, earlier) -> earlier);
+  }
+
+  private RunRecord child(RunRecord parent, RunRecord child) {
+    Optional<RunRecord> stored =
+        child.status() == Status.PENDING
+            ? Optional.empty()
+            : folderOfChild(parent, child).flatMap(RunFolder::record);
+    if (stored.isPresent()) {
+      return stored.get().status().ended() ? stored.get() : whole(stored.get());
+    }
+    Instant end = parent.ended();
+    return end == null || child.status().ended()
+        ? child
+        : child.endedAs(Status.CANCELLED, null, end);
+  }
+
   /** Every run, the latest first. */
   public List<RunFolder> all() {
     return Disk.list(root.resolve("runs")).stream()
@@ -123,6 +172,29 @@ public final class Store {
       StoreFailure.at(draft, () -> Files.move(draft, blob(hash), StandardCopyOption.ATOMIC_MOVE));
       return hash;
     }
+  }
+
+  /** Keeps these bytes, and returns their SHA-256. */
+  public String keep(byte[] content) {
+    String hash = DigestUtils.sha256Hex(content);
+    if (blob(hash).toFile().length() != content.length || !Files.exists(blob(hash))) {
+      StoreFailure.at(
+          blob(hash),
+          () ->
+              Files.move(
+                  Disk.receive(blob("new"), new ByteArrayInputStream(content)),
+                  blob(hash),
+                  StandardCopyOption.ATOMIC_MOVE));
+    }
+    return hash;
+  }
+
+  /** A blob of JSON. The hash comes from a workflow's input, which anyone may have written. */
+  public <T> T read(String hash, Class<T> type) {
+    return Optional.of(hash)
+        .filter(it -> it.matches("[0-9a-f]{64}"))
+        .flatMap(it -> Disk.read(blob(it), type))
+        .orElseThrow(() -> new StoreFailure("the store has no blob " + hash));
   }
 
   public Path blob(String hash) {

@@ -56,6 +56,10 @@ public record Vault(Path folder) {
     }
   }
 
+  public void offerCredentials(String name, Map<String, String> variables) {
+    write(name + LATER, variables);
+  }
+
   public Optional<Map<String, String>> offeredCredentials(String name) {
     return SHELL.matcher(name).matches() ? read(folder.resolve(name + LATER)) : Optional.empty();
   }

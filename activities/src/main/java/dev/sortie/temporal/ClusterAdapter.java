@@ -4,6 +4,8 @@ import dev.sortie.job.ClusterSpec;
 import dev.sortie.lifecycle.Acquisition;
 import dev.sortie.lifecycle.Teardown;
 import dev.sortie.lifecycle.Watcher;
+import dev.sortie.results.Judge;
+import dev.sortie.results.Notifier;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Claim;
 import dev.sortie.run.ClusterNode;
@@ -22,6 +24,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives Temporal the activities of a cluster. */
 public final class ClusterAdapter implements ClusterActivities {
+  /** For the workflow's result. The store has them all. */
+  private static final int MOST_REGRESSIONS = 100;
+
   private final Sessions sessions;
 
   public ClusterAdapter(Sessions sessions) {
@@ -68,7 +73,7 @@ public final class ClusterAdapter implements ClusterActivities {
     with(
         run,
         session -> {
-          session.notice(node.label() + " is lost, and is being replaced");
+          session.notice(node.label() + " is given up, and is being replaced");
           if (claim.blueprint() != null) {
             session.ec2(spec).retire(claim, node.machine().identity());
           }
@@ -128,15 +133,20 @@ public final class ClusterAdapter implements ClusterActivities {
   }
 
   @Override
-  public void finish(RunRecord record) {
-    with(
+  public List<String> finish(RunRecord record) {
+    return with(
         record.ref(),
         session -> {
-          if (record.heldUntil() == null) {
-            sessions.forget(record.ref());
+          RunRecord whole;
+          try {
+            whole = new Notifier(session).tell(new Judge(session).conclude(record));
+          } finally {
+            if (record.heldUntil() == null) {
+              sessions.forget(record.ref());
+            }
           }
-          session.folder().save(record);
-          return record;
+          session.folder().save(whole);
+          return whole.regressions().stream().limit(MOST_REGRESSIONS).toList();
         });
   }
 

@@ -1,6 +1,7 @@
 package dev.sortie.temporal;
 
 import dev.sortie.attempt.Artifacts;
+import dev.sortie.job.Iteration;
 import dev.sortie.job.JobRequest;
 import dev.sortie.lifecycle.Preparation;
 import dev.sortie.named.SetupMemory;
@@ -8,14 +9,19 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.StepCall;
 import dev.sortie.run.StepRecord;
+import dev.sortie.run.Turn;
 import dev.sortie.session.Sessions;
 import dev.sortie.settings.StepTypes;
+import dev.sortie.store.Event;
+import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
 import dev.sortie.workflow.RunActivities;
 import dev.sortie.workflow.RunActivities.Prepared;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Gives Temporal the activities of a run. */
 public final class RunAdapter implements RunActivities {
@@ -36,8 +42,53 @@ public final class RunAdapter implements RunActivities {
 
   @Override
   public void save(RunRecord record) {
+    quickly(() -> store.folder(record.ref()).save(record));
+  }
+
+  @Override
+  public void borrowEnvironment(RunRef run, String lender) {
+    quickly(() -> sessions.lend(lender, run));
+  }
+
+  @Override
+  public void announce(RunRef run, String text) {
+    store.folder(run).journal().tryToAdd(Event.notice(Event.NO_NODE, text));
+  }
+
+  @Override
+  public @Nullable Iteration beginIteration(RunRef run, Turn turn, String progress) {
     try {
-      store.folder(record.ref()).save(record);
+      RunFolder folder = store.folder(run);
+      if (folder.iterations().of(turn).stream().anyMatch(step -> step.keptFrom() != null)) {
+        return null;
+      }
+      Iteration iteration = sessions.use(run, session -> session.iteration(turn));
+      String text = progress + ": " + Iteration.label(iteration.vars());
+      folder
+          .journal()
+          .add(
+              new Event(
+                  Event.Kind.NOTICE,
+                  iteration.step().id(),
+                  0,
+                  Event.NO_NODE,
+                  Event.Role.NONE,
+                  text));
+      return iteration;
+    } catch (Exception e) {
+      throw Heartbeats.failure(e, false);
+    }
+  }
+
+  @Override
+  public void saveIteration(RunRef run, Turn turn, Instant at, List<StepRecord> steps) {
+    quickly(() -> store.folder(run).iterations().save(turn, at, steps));
+  }
+
+  /** For a local activity, which has no heartbeat. */
+  private static void quickly(Runnable work) {
+    try {
+      work.run();
     } catch (StoreFailure e) {
       throw Heartbeats.failure(e, false);
     }

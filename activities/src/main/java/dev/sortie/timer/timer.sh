@@ -61,7 +61,7 @@ commands_run() {
   while read -r file; do
     mapfile -d '' words <"$file" || continue
     [[ ${words[1]} == */bin/supervise.sh && -f ${words[2]}/record ]] || continue
-    grep -q '^end ' "${words[2]}/record" || grep -qzx xSORTIE_BACKGROUND=true "${words[2]}/inputs" || return 0
+    grep -q '^end ' "${words[2]}/record" || grep -qzx '[xv]SORTIE_BACKGROUND=true' "${words[2]}/inputs" || return 0
   done < <(grep -lsz '/bin/supervise\.sh$' /proc/[0-9]*/cmdline)
   return 1
 }

@@ -54,6 +54,21 @@ public final class FileSelection {
         .toList();
   }
 
+  /** The regular files that one pattern matches, each as a path that starts as the pattern does. */
+  public static List<String> paths(Path directory, Path home, String pattern) throws IOException {
+    int wildcard = Glob.firstWildcard(pattern);
+    boolean folder = wildcard < 0 && Files.isDirectory(directory.resolve(pattern));
+    String start =
+        folder
+            ? pattern + "/"
+            : pattern.substring(
+                0, pattern.lastIndexOf('/', wildcard < 0 ? pattern.length() : wildcard) + 1);
+    return list(directory, home, List.of(pattern)).stream()
+        .filter(entry -> Files.isRegularFile(entry.source()))
+        .map(entry -> start + entry.name())
+        .toList();
+  }
+
   private void select(Path start, String pattern) throws IOException {
     Path named = start.resolve(pattern);
     if (Files.isRegularFile(named)) {

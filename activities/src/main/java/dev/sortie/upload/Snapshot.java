@@ -38,6 +38,12 @@ public record Snapshot(List<Item> items) {
   public static void take(
       Store store, RunFolder run, Path directory, Path home, List<String> patterns)
       throws IOException {
+    take(store, directory, home, patterns).giveTo(run, patterns);
+  }
+
+  /** Copies the files into the store. */
+  public static Snapshot take(Store store, Path directory, Path home, List<String> patterns)
+      throws IOException {
     var items = new ArrayList<Item>();
     for (var entry : FileSelection.list(directory, home, patterns)) {
       Path source = entry.source();
@@ -53,7 +59,11 @@ public record Snapshot(List<Item> items) {
                 store.keep(source)));
       }
     }
-    run.remember(name(patterns), Snapshot.class, new Snapshot(items));
+    return new Snapshot(items);
+  }
+
+  void giveTo(RunFolder run, List<String> patterns) {
+    run.remember(name(patterns), Snapshot.class, this);
   }
 
   public static Snapshot of(RunFolder run, List<String> patterns) throws StepFailure {

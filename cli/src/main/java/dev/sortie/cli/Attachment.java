@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
+import dev.sortie.view.ChildFeeds;
 import dev.sortie.view.Feed;
 import dev.sortie.view.LiveView;
 import dev.sortie.view.PlainView;
@@ -37,10 +38,12 @@ final class Attachment {
     try (view;
         var ports = new Forwarding(run.site())) {
       var feed = new Feed(view, event -> true, fromStart);
+      var children = new ChildFeeds(run.site().home().store(), view, fromStart);
       return run.await(
           record -> record.status().ended(),
           (folder, record) -> {
-            feed.advance(folder, record);
+            children.advance(record);
+            feed.advance(folder, record.outline());
             ports.keepUpWith(folder, record, event -> view.event(event, record));
           });
     } finally {
@@ -52,13 +55,14 @@ final class Attachment {
     report(run, record, json);
     if (record.status() == Status.SUCCEEDED) {
       Directions.printAfter(run.site(), record);
-      return 0;
+      return record.regressions().isEmpty() ? 0 : Main.REGRESSED;
     }
     return record.status() == Status.FAILED && record.job().isEmpty() ? Main.WRONG : Main.FAILED;
   }
 
   /** The results on stdout; what went wrong and what to do next on stderr. */
-  static void report(RunHandle run, RunRecord record, boolean json) throws IOException {
+  static void report(RunHandle run, RunRecord latest, boolean json) throws IOException {
+    RunRecord record = latest.status().ended() ? latest : run.site().home().store().whole(latest);
     if (json) {
       Site.printJson(record);
     } else {

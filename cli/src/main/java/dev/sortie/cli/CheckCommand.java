@@ -1,7 +1,10 @@
 package dev.sortie.cli;
 
+import dev.sortie.job.Iteration;
 import dev.sortie.job.Job;
+import dev.sortie.metrics.Lines;
 import dev.sortie.reader.JobException;
+import dev.sortie.reader.Reading;
 import dev.sortie.view.Plan;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
@@ -21,7 +24,16 @@ final class CheckCommand implements Callable<Integer> {
   @Override
   public Integer call() throws JobException {
     Site site = Site.here();
-    Job job = JobOptions.read(site, reading.request(file, steps.ids), name -> true);
+    Reading whole = JobOptions.readWhole(site, reading.request(file, steps.ids), name -> true);
+    Job job = whole.first();
+    if (whole.matrix()) {
+      System.out.printf(
+          "A matrix of %d runs, %d at a time:%n", whole.jobs().size(), whole.maxParallel());
+      whole
+          .jobs()
+          .forEach(one -> System.out.println("  " + Lines.plain(Iteration.label(one.vars()))));
+      System.out.printf("%nThe first of them:%n");
+    }
     System.out.print(Plan.of(job));
     job.exportedSecrets().stream()
         .filter(name -> !site.environment().containsKey(name))

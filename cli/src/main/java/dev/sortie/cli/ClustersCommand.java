@@ -78,7 +78,7 @@ final class ClustersCommand implements Callable<Integer> {
       RunRecord run =
           folder
               .record()
-              .filter(it -> it.hasMachines() && !tenants.contains(it.key()))
+              .filter(it -> it.hasMachines() && it.runs().isEmpty() && !tenants.contains(it.key()))
               .orElse(null);
       Holdings.Found found = run == null ? null : onEc2.get(folder.launchedBy().orElse(run.key()));
       if (run != null && (found == null || found.state() == Holdings.State.ACTIVE)) {

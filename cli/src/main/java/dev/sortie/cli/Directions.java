@@ -22,6 +22,9 @@ final class Directions {
 
   /** For a run that has succeeded. */
   static void printAfter(Site site, RunRecord run) throws IOException {
+    if (!run.runs().isEmpty()) {
+      return;
+    }
     RunFolder folder = site.home().store().folder(run.ref());
     Job job = folder.job();
     String name = job.cluster().name();

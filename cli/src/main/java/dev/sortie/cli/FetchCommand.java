@@ -2,11 +2,12 @@ package dev.sortie.cli;
 
 import dev.sortie.run.Json;
 import dev.sortie.run.RunRecord;
-import dev.sortie.store.RunFolder;
+import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -29,8 +30,8 @@ final class FetchCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     RunHandle run = RunHandle.stored(Site.here(), id);
-    RunRecord record = run.awaitRecord();
-    RunFolder folder = run.folder();
+    Store store = run.site().home().store();
+    RunRecord record = store.whole(run.awaitRecord());
     Path target = directory == null ? Path.of(id.replaceAll("^\\.|[^\\w.-]", "_")) : directory;
     if (Files.exists(target) && !Files.isDirectory(target)) {
       throw new WrongCall(target + " is not a folder. Name another.");
@@ -39,8 +40,18 @@ final class FetchCommand implements Callable<Integer> {
     Json.MAPPER
         .writerWithDefaultPrettyPrinter()
         .writeValue(target.resolve("run.json").toFile(), record);
-    int logs = copy(folder.logs(), target.resolve("logs")).size();
-    List<Path> artifacts = copy(folder.artifacts(), target.resolve("artifacts"));
+    int logs = 0;
+    var artifacts = new ArrayList<Path>();
+    for (RunRecord part : record.runs().isEmpty() ? List.of(record) : record.runs()) {
+      Path own =
+          record.runs().isEmpty()
+              ? target
+              : target.resolve(part.id().replaceAll("^\\.|[^\\w.-]", "_"));
+      if (!part.key().isEmpty()) {
+        logs += copy(store.folder(part.ref()).logs(), own.resolve("logs")).size();
+        artifacts.addAll(copy(store.folder(part.ref()).artifacts(), own.resolve("artifacts")));
+      }
+    }
     artifacts.forEach(System.out::println);
     System.err.printf(
         "Fetched into %s. Artifacts: %d; logs: %d.%n", target, artifacts.size(), logs);

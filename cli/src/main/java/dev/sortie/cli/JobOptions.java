@@ -4,6 +4,7 @@ import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
+import dev.sortie.reader.Reading;
 import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Home;
 import java.util.LinkedHashMap;
@@ -37,8 +38,13 @@ final class JobOptions {
 
   static Job read(Site site, JobRequest request, Predicate<String> secretIsSet)
       throws JobException {
+    return readWhole(site, request, secretIsSet).first();
+  }
+
+  static Reading readWhole(Site site, JobRequest request, Predicate<String> secretIsSet)
+      throws JobException {
     return new JobReader(StepTypes.installed())
         .knowing(site.home().store()::specOf)
-        .read(request, Home.userHome(site.environment()), secretIsSet);
+        .readWhole(request, Home.userHome(site.environment()), secretIsSet);
   }
 }

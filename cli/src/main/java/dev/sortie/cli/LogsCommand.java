@@ -1,13 +1,21 @@
 package dev.sortie.cli;
 
+import dev.sortie.job.Action;
+import dev.sortie.job.ClusterSpec;
+import dev.sortie.job.Step;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.StepRecord;
 import dev.sortie.store.Event;
+import dev.sortie.store.RunFolder;
 import dev.sortie.view.Feed;
 import dev.sortie.view.PlainView;
 import dev.sortie.view.RawLog;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -43,7 +51,13 @@ final class LogsCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     RunHandle run = RunHandle.stored(Site.here(), id);
-    RunRecord first = run.awaitRecord();
+    RunRecord latest = run.awaitRecord();
+    if (!latest.runs().isEmpty()) {
+      throw new WrongCall(
+          "%1$s is a matrix run. Its runs have the logs, such as: sortie logs %2$s"
+              .formatted(id, latest.runs().get(0).id()));
+    }
+    RunRecord first = withMembersOfSweeps(latest, run.folder());
     validate(first);
     RunHandle.Observer printer;
     if (raw && step != null) {
@@ -71,6 +85,28 @@ final class LogsCommand implements Callable<Integer> {
     return 0;
   }
 
+  /** With a record for each step as it is written, also for those that have yet to run. */
+  private static RunRecord withMembersOfSweeps(RunRecord record, RunFolder folder) {
+    var steps = new ArrayList<StepRecord>();
+    if (!record.job().isEmpty()) {
+      folder.job().topLevel().forEach(step -> describe(step, null, folder.job().cluster(), steps));
+    }
+    return record.withParts(steps, List.of(), List.of());
+  }
+
+  private static void describe(
+      Step whole, @Nullable String group, ClusterSpec cluster, List<StepRecord> records) {
+    Step step =
+        whole.action() instanceof Action.Sweep sweep && sweep.first() != null
+            ? sweep.first()
+            : whole;
+    records.add(
+        StepRecord.pending(step, group, step.place().nodes().among(cluster.groupByRank()).size()));
+    if (step.action() instanceof Action.Group members) {
+      members.steps().forEach(member -> describe(member, step.id(), cluster, records));
+    }
+  }
+
   private void validate(RunRecord record) {
     var ids = record.steps().stream().map(StepRecord::id).toList();
     if (step != null && !ids.contains(step)) {
@@ -95,7 +131,23 @@ final class LogsCommand implements Callable<Integer> {
 
   private boolean wanted(RunRecord record, Event event) {
     return (node == null || event.rank() == node || event.rank() == Event.NO_NODE)
-        && (step == null || within(record, event.step()));
+        && (step == null || within(record, event.step()) || isProgressAround(record, event));
+  }
+
+  /** What tells a member's iterations apart. */
+  private boolean isProgressAround(RunRecord record, Event event) {
+    return event.kind() == Event.Kind.NOTICE
+        && event.serial() == 0
+        && Stream.iterate(step, Objects::nonNull, id -> groupOf(record, id))
+            .anyMatch(event.step()::equals);
+  }
+
+  private static @Nullable String groupOf(RunRecord record, String id) {
+    return record.steps().stream()
+        .filter(it -> it.id().equals(id))
+        .findFirst()
+        .map(StepRecord::group)
+        .orElse(null);
   }
 
   private boolean within(RunRecord record, String member) {

@@ -32,6 +32,11 @@ import software.amazon.awssdk.core.exception.SdkException;
       ExtendCommand.class,
       LogsCommand.class,
       FetchCommand.class,
+      ResultsCommand.class,
+      CompareCommand.class,
+      AcceptCommand.class,
+      ReportCommand.class,
+      ScheduleCommand.class,
       UpCommand.class,
       ExecCommand.class,
       SshCommand.class,
@@ -47,6 +52,7 @@ import software.amazon.awssdk.core.exception.SdkException;
 public final class Main {
   static final int FAILED = 1;
   static final int WRONG = 2;
+  static final int REGRESSED = 3;
 
   @Option(
       names = {"-h", "--help"},
@@ -81,6 +87,8 @@ public final class Main {
       System.err.println(failure.getMessage());
     } else if (failure instanceof IOException) {
       System.err.println(failure);
+    } else if (failure instanceof io.temporal.client.schedules.ScheduleException) {
+      System.err.println("Temporal did not take the call: " + failure.getCause());
     } else if (failure instanceof StatusRuntimeException
         || failure instanceof WorkflowServiceException) {
       System.err.println(

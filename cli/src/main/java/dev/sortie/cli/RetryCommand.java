@@ -39,6 +39,9 @@ final class RetryCommand implements Callable<Integer> {
             then.name(),
             then.steps(),
             then.up(),
-            false));
+            false,
+            then.vars(),
+            null,
+            null));
   }
 }

@@ -87,6 +87,15 @@ final class RunHandle {
     return find().orElseThrow();
   }
 
+  /** For a command that has no use for a run in progress. */
+  RunRecord ended() throws IOException {
+    RunRecord record = awaitRecord();
+    if (!record.status().ended()) {
+      throw new WrongCall("%1$s is still going. First: sortie wait %1$s".formatted(id));
+    }
+    return record;
+  }
+
   RunRecord awaitRecord() throws IOException {
     return await(record -> true, (folder, record) -> {});
   }

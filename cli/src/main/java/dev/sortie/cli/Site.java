@@ -27,6 +27,11 @@ record Site(Map<String, String> environment, Home home, Engine engine) {
     return new Site(environment, home, new Engine(home, environment));
   }
 
+  /** With another's engine the secrets are its workers', which cannot be seen from here. */
+  boolean hasSecret(String name) {
+    return !engine.embedded() || environment.containsKey(name);
+  }
+
   static void printJson(Object value) throws IOException {
     System.out.println(Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value));
   }

@@ -43,7 +43,7 @@ final class StartOptions {
       return Attachment.follow(run, true, json);
     }
     RunRecord record = run.await(it -> isUnderWay(site, it), (folder, it) -> {});
-    if (record.status() == Status.FAILED && record.steps().isEmpty()) {
+    if (record.status() == Status.FAILED && record.job().isEmpty()) {
       return Attachment.conclude(run, record, json);
     }
     if (json) {
@@ -60,7 +60,10 @@ final class StartOptions {
    */
   private static boolean isUnderWay(Site site, RunRecord run) {
     Store store = site.home().store();
-    String name = run.status().ended() ? null : store.folder(run.ref()).job().cluster().name();
+    String name =
+        run.status().ended() || !run.runs().isEmpty()
+            ? null
+            : store.folder(run.ref()).job().cluster().name();
     return name == null
         || !run.nodes().isEmpty()
         || store.named(name).stream()
@@ -74,41 +77,46 @@ final class StartOptions {
           "--id takes up to 128 letters, digits, \".\", \"-\" and \"_\", the first no \".\" or \"-\"");
     }
     // The worker reads the job for itself. This is so that a mistake shows at once, with no engine.
-    boolean shared = !site.engine().embedded();
-    Job job =
-        JobOptions.read(
-            site,
-            request(asked, asked.job(), asked.cluster(), null),
-            name -> shared || site.environment().containsKey(name));
+    var request =
+        new JobRequest(
+            asked.job(),
+            asked.yaml(),
+            asked.params(),
+            asked.cluster(),
+            null,
+            asked.retryOf(),
+            asked.name(),
+            asked.steps(),
+            asked.up(),
+            replace,
+            asked.vars(),
+            null,
+            null);
+    Job job = JobOptions.read(site, request, site::hasSecret);
     site.engine().ensure();
-    String environment = shared ? null : site.home().vault().handOver(site.environment());
-    String cluster = asked.cluster();
+    String environment =
+        site.engine().embedded() ? site.home().vault().handOver(site.environment()) : null;
     return RunHandle.start(
-        site,
-        id == null ? freshId(site, job) : id,
-        request(
-            asked,
-            absolute(asked.job()),
-            cluster != null && JobReader.namesCluster(cluster) ? cluster : absolute(cluster),
-            environment));
+        site, id == null ? freshId(site, job) : id, absolute(request).withEnvironment(environment));
   }
 
-  private JobRequest request(
-      JobRequest asked,
-      @Nullable String job,
-      @Nullable String cluster,
-      @Nullable String environment) {
+  /** For a worker, which is in another folder. */
+  static JobRequest absolute(JobRequest asked) {
+    String cluster = asked.cluster();
     return new JobRequest(
-        job,
+        absolute(asked.job()),
         asked.yaml(),
         asked.params(),
-        cluster,
-        environment,
+        cluster != null && JobReader.namesCluster(cluster) ? cluster : absolute(cluster),
+        asked.environment(),
         asked.retryOf(),
         asked.name(),
         asked.steps(),
         asked.up(),
-        replace);
+        asked.replace(),
+        asked.vars(),
+        null,
+        null);
   }
 
   private static String freshId(Site site, Job job) {

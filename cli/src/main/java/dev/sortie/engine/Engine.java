@@ -75,4 +75,8 @@ public final class Engine {
   public Workflows workflows() {
     return new Workflows(client());
   }
+
+  public Schedules schedules() {
+    return new Schedules(client());
+  }
 }

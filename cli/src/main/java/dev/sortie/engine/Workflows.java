@@ -25,7 +25,7 @@ import java.util.concurrent.TimeUnit;
 
 /** What the command line asks of Temporal. */
 public final class Workflows {
-  private static final String JOB_TYPE = "SortieJob";
+  static final String JOB_TYPE = "SortieJob";
 
   private final WorkflowClient client;
 

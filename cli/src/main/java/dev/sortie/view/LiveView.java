@@ -24,6 +24,9 @@ public final class LiveView implements View {
   private final List<Line> latest = new ArrayList<>();
   private final Map<String, Set<Integer>> nodesDone = new HashMap<>();
 
+  /** Of each sweep. */
+  private final Map<String, String> progress = new HashMap<>();
+
   private record Line(Event command, String text, boolean finished) {}
 
   public LiveView(String link) {
@@ -35,6 +38,10 @@ public final class LiveView implements View {
   public void event(Event event, RunRecord record) {
     if (event.kind() == Event.Kind.NODE_DONE) {
       nodesDone.computeIfAbsent(event.step(), step -> new HashSet<>()).add(event.rank());
+    } else if (event.kind() == Event.Kind.NOTICE
+        && event.serial() == 0
+        && record.steps().stream().anyMatch(it -> it.isSweep() && it.id().equals(event.step()))) {
+      progress.put(event.step(), Lines.plain(event.text()));
     } else if (event.kind() == Event.Kind.NOTICE) {
       screen.printAbove(View.source(event) + ": " + Lines.plain(event.text()));
     }
@@ -79,6 +86,12 @@ public final class LiveView implements View {
   }
 
   private static String phase(RunRecord record) {
+    if (!record.runs().isEmpty()) {
+      return "%d of %d runs have ended"
+          .formatted(
+              record.runs().stream().filter(it -> it.status().ended()).count(),
+              record.runs().size());
+    }
     if (record.nodes().isEmpty()) {
       return "getting the machines";
     }
@@ -102,11 +115,13 @@ public final class LiveView implements View {
       boolean begun = step.started() != null;
       table.row(
           Summary.indented(step, all),
-          begun && all.stream().noneMatch(it -> step.id().equals(it.group()))
+          begun && !step.isSweep() && all.stream().noneMatch(it -> step.id().equals(it.group()))
               ? done + "/" + step.nodeCount() + " nodes"
               : "",
           begun ? Summary.time(Summary.seconds(step)) : "",
-          (step.attempts() > 1 ? "attempt " + step.attempts() + "  " : "") + Summary.metrics(step));
+          (step.attempts() > 1 ? "attempt " + step.attempts() + "  " : "")
+              + (step.status() == Status.RUNNING ? progress.getOrDefault(step.id(), "") : "")
+              + Summary.metrics(step));
     }
     var rows = new ArrayList<>(table.lines());
     for (int i = 0; i < rows.size(); i++) {

@@ -40,7 +40,9 @@ public final class PlainView implements View {
 
   @Override
   public void event(Event event, RunRecord record) {
-    if (withSteps && !event.step().isEmpty() && begun.add(event.step())) {
+    if (withSteps
+        && begun.add(event.step())
+        && record.steps().stream().anyMatch(it -> it.id().equals(event.step()))) {
       announceEndsBefore(event.step(), record);
       print(event.step() + ": started");
     }

@@ -76,7 +76,15 @@ public final class Plan {
   }
 
   private void add(List<Step> list, String indent) {
-    for (Step step : list) {
+    for (Step whole : list) {
+      Action.Sweep sweep = whole.action() instanceof Action.Sweep it ? it : null;
+      Step step = sweep == null || sweep.first() == null ? whole : sweep.first();
+      List<String> notes = notes(whole, step);
+      if (sweep != null) {
+        notes.add(
+            0,
+            sweep.count() + (sweep.count() == 1 ? " iteration" : " iterations, the first shown"));
+      }
       List<Integer> ranks = step.place().nodes().among(job.cluster().groupByRank());
       steps.row(
           indent + step.id(),
@@ -88,17 +96,18 @@ public final class Plan {
               : ranks.isEmpty()
                   ? "none"
                   : shortened(ranks.stream().map(String::valueOf).collect(Collectors.joining(","))),
-          shortened(String.join(", ", step.trigger().needs())),
-          String.join("; ", notes(step)));
+          shortened(String.join(", ", whole.trigger().needs())),
+          String.join("; ", notes));
       if (step.action() instanceof Action.Group group) {
         add(group.steps(), indent + "  ");
       }
     }
   }
 
-  private List<String> notes(Step step) {
+  /** The two differ for a sweep, whose first iteration stands for it. */
+  private List<String> notes(Step whole, Step step) {
     var notes = new ArrayList<String>();
-    if (job.setup().contains(step)) {
+    if (job.setup().contains(whole)) {
       notes.add("setup");
     }
     if (job.part().omitted().contains(step.id())) {
@@ -111,8 +120,8 @@ public final class Plan {
     if (step.place().container() != null) {
       notes.add("in " + step.place().container());
     }
-    if (step.trigger().when() != Step.When.SUCCESS) {
-      notes.add("when " + step.trigger().when().name().toLowerCase(Locale.ROOT));
+    if (whole.trigger().when() != Step.When.SUCCESS) {
+      notes.add("when " + whole.trigger().when().name().toLowerCase(Locale.ROOT));
     }
     var condition = step.trigger().condition();
     if (condition != null && condition.subject().references().findAny().isPresent()) {

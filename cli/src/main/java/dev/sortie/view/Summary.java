@@ -3,9 +3,11 @@ package dev.sortie.view;
 import static java.util.stream.Collectors.joining;
 
 import dev.sortie.job.Durations;
+import dev.sortie.job.Iteration;
 import dev.sortie.metrics.Lines;
 import dev.sortie.rules.Gates;
 import dev.sortie.run.Cost;
+import dev.sortie.run.Progress;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
 import dev.sortie.run.StepRecord;
@@ -22,6 +24,8 @@ import java.util.Objects;
 
 /** Runs and steps in words and tables. */
 public final class Summary {
+  private static final int MOST_ROWS = 200;
+  private static final int MOST_REGRESSIONS = 20;
   private static final DateTimeFormatter CLOCK =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT)
           .withZone(ZoneId.systemDefault());
@@ -32,10 +36,21 @@ public final class Summary {
   public static String of(RunRecord run) {
     var table = new Table();
     table.row("STEP", "STATUS", "ATTEMPTS", "TIME", "METRICS");
-    for (StepRecord step : run.steps()) {
+    List<StepRecord> steps = run.steps();
+    int half = MOST_ROWS / 2;
+    boolean cut = !run.sweeps().isEmpty() && steps.size() > MOST_ROWS;
+    for (int i = 0; i < steps.size(); i++) {
+      if (cut && i == half) {
+        table.row("... %d more; see sortie results".formatted(steps.size() - MOST_ROWS));
+        i = steps.size() - half;
+      }
+      StepRecord step = steps.get(i);
       boolean begun = step.started() != null;
+      boolean first =
+          step.iteration() != null
+              && (step.group() == null || !isIn(step, step.group(), steps.subList(0, i)));
       table.row(
-          indented(step, run.steps()),
+          indented(step, steps) + (first ? " (" + Iteration.label(step.vars()) + ")" : ""),
           state(step),
           begun ? Integer.toString(step.attempts()) : "",
           begun ? time(seconds(step)) : "",
@@ -43,7 +58,7 @@ public final class Summary {
     }
     String outcome =
         run.status().ended() ? run.status().word() + " after " : "has been running for ";
-    return (run.steps().isEmpty() ? "" : table + "\n")
+    return (run.steps().isEmpty() ? children(run) : table + "\n" + sweeps(run))
         + run.id()
         + " "
         + outcome
@@ -53,6 +68,63 @@ public final class Summary {
             : "; its deadline is " + clock(run.deadline()))
         + (run.cost() == null ? "" : "; " + cost(run.cost()))
         + "\n";
+  }
+
+  /** Whether a step's group is of the same iteration as itself, and so has shown their vars. */
+  private static boolean isIn(StepRecord step, String group, List<StepRecord> before) {
+    for (int i = before.size() - 1; i >= 0; i--) {
+      if (before.get(i).id().equals(group)) {
+        return before.get(i).iteration() != null && before.get(i).vars().equals(step.vars());
+      }
+    }
+    return false;
+  }
+
+  /** How far each sweep that is going has come. */
+  private static String sweeps(RunRecord run) {
+    var text = new StringBuilder();
+    for (StepRecord sweep : run.sweeps()) {
+      var rounds = run.steps().stream().filter(it -> it.id().equals(sweep.id())).toList();
+      var ended =
+          rounds.stream().filter(it -> it.status().ended() && it.started() != null).toList();
+      if (sweep.status() == Status.RUNNING && sweep.iteration() != null) {
+        int count = sweep.iteration().of();
+        var spent = Duration.ofMillis((long) (1000 * seconds(sweep)));
+        text.append(
+            "%s: %s\n"
+                .formatted(
+                    sweep.id(),
+                    Progress.of(
+                        rounds.size(), count, spent, ended.size(), count - rounds.size() + 1)));
+      }
+    }
+    return text.toString();
+  }
+
+  /** A matrix run's children. */
+  private static String children(RunRecord run) {
+    var table = new Table();
+    table.row("RUN", "VARS", "STATUS", "TIME", "METRICS");
+    for (RunRecord child : run.runs()) {
+      table.row(
+          child.id(),
+          Iteration.label(child.vars()),
+          outcome(child),
+          child.key().isEmpty() ? "" : time(seconds(child)),
+          child.steps().stream()
+              .filter(step -> step.iteration() == null)
+              .map(Summary::metrics)
+              .filter(it -> !it.isEmpty())
+              .collect(joining("  ")));
+    }
+    return run.runs().isEmpty() ? "" : table + "\n";
+  }
+
+  /** Its status, or that it has regressed. */
+  public static String outcome(RunRecord run) {
+    return run.status() == Status.SUCCEEDED && !run.regressions().isEmpty()
+        ? "regressed"
+        : run.status().word();
   }
 
   public static String clock(Instant time) {
@@ -72,9 +144,17 @@ public final class Summary {
     run.warnings().forEach(warning -> parts.add("warning: " + warning));
     run.steps().stream()
         .map(StepRecord::error)
-        .filter(error -> !Objects.equals(error, run.error()))
+        .filter(error -> error != null && (run.error() == null || !run.error().endsWith(error)))
+        .distinct()
+        .limit(MOST_ROWS)
         .forEach(parts::add);
     parts.add(run.error());
+    run.regressions().stream()
+        .limit(MOST_REGRESSIONS)
+        .forEach(text -> parts.add("regression: " + text));
+    if (!run.regressions().isEmpty()) {
+      parts.add("If this is the new level: sortie accept " + run.id());
+    }
     if (run.heldUntil() != null) {
       parts.add(
           "The machines are held until %s.\n  sortie retry %2$s\n  sortie cancel %2$s"
@@ -95,7 +175,7 @@ public final class Summary {
       table.row(
           run.id(),
           run.job(),
-          run.status().word() + (run.heldUntil() == null ? "" : ", held"),
+          outcome(run) + (run.heldUntil() == null ? "" : ", held"),
           CLOCK.format(run.started()),
           time(seconds(run)),
           Integer.toString(run.nodes().size()));
@@ -147,6 +227,7 @@ public final class Summary {
         ? 0
         : all.stream()
             .filter(it -> it.id().equals(step.group()))
+            .limit(1)
             .mapToInt(group -> 1 + depth(group, all))
             .sum();
   }

@@ -258,6 +258,31 @@ class LaunchIT {
     assertThat(aws.leftOf("held")).isEmpty();
   }
 
+  @Test
+  void shootoutLaunchesEachTypeForARunOfItsOwn() {
+    Program run =
+        aws.as("shootout", sortie)
+            .call(
+                "run",
+                "examples/instance-shootout/job.yaml",
+                "--id",
+                "shootout",
+                "--json",
+                "-p",
+                "seconds=0",
+                "-p",
+                "types=[c5.xlarge, m5.xlarge]");
+    JsonNode runs = run.succeeds().json().get("runs");
+    assertThat(runs.valueStream().map(it -> it.at("/provenance/instance_type").asText()))
+        .containsExactly("c5.xlarge", "m5.xlarge");
+    for (JsonNode child : runs) {
+      assertThat(child.at("/provenance/image").asText()).startsWith("ami-");
+      assertThat(child.at("/provenance/git_commit").asText()).matches("[0-9a-f]{12}(-dirty)?|");
+      assertThat(child.at("/figures/0/value").asDouble()).isPositive();
+      assertThat(aws.leftOf(child.get("id").asText())).isEmpty();
+    }
+  }
+
   private static String cluster(String more) {
     return "cluster: {provider: ec2, instance_type: c5n.18xlarge, %s}\n".formatted(more);
   }

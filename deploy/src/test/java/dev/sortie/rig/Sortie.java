@@ -103,6 +103,14 @@ public final class Sortie implements AutoCloseable {
     throw new AssertionError("no step " + id + " in " + run);
   }
 
+  /** The entries for each iteration of a step. */
+  public static List<JsonNode> steps(JsonNode run, String id) {
+    return run.get("steps")
+        .valueStream()
+        .filter(step -> step.get("id").asText().equals(id))
+        .toList();
+  }
+
   public Path write(String name, String text) {
     try {
       Path file = folder.resolve(name);

@@ -1,7 +1,7 @@
 #!/bin/bash
 # A stand-in for nvidia-smi with two GPUs. Their settings, and any faults, are files in $state.
 state=/var/tmp/stand-in-gpus
-mkdir -p -m 777 "$state" 2>/dev/null
+[[ -d $state ]] || mkdir -m 777 "$state"
 value() { cat "$state/$1.$2" 2>/dev/null || echo "$3"; }
 field() {
   local clocks

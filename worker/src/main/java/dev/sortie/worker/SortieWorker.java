@@ -12,6 +12,7 @@ import dev.sortie.workflow.ClusterOwner;
 import dev.sortie.workflow.JobRun;
 import dev.sortie.workflow.JobWorkflow;
 import dev.sortie.workflow.Keeper;
+import dev.sortie.workflow.SweepRun;
 import io.temporal.client.WorkflowClient;
 import io.temporal.common.converter.DataConverterException;
 import io.temporal.worker.Worker;
@@ -47,7 +48,7 @@ public final class SortieWorker {
             .setFailWorkflowExceptionTypes(DataConverterException.class)
             .build(),
         JobRun.class);
-    runs.registerWorkflowImplementationTypes(ClusterOwner.class, Keeper.class);
+    runs.registerWorkflowImplementationTypes(ClusterOwner.class, Keeper.class, SweepRun.class);
     runs.registerActivitiesImplementations(
         new RunAdapter(sessions, home.store(), types), new StepAdapter(sessions, types));
 

@@ -1,6 +1,7 @@
 package dev.sortie.worker;
 
 import dev.sortie.job.ClusterSpec;
+import dev.sortie.job.Iteration;
 import dev.sortie.job.JobRequest;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
@@ -17,6 +18,7 @@ import dev.sortie.run.RunRef;
 import dev.sortie.run.StepCall;
 import dev.sortie.run.StepRecord;
 import dev.sortie.run.StopCall;
+import dev.sortie.run.Turn;
 import dev.sortie.run.Watch;
 import dev.sortie.settings.StepTypes;
 import dev.sortie.workflow.ClusterActivities;
@@ -81,6 +83,20 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   public List<StepRecord> findKeptSteps(RunRef run, RunRef previous) {
     return List.of();
   }
+
+  @Override
+  public void borrowEnvironment(RunRef run, String lender) {}
+
+  @Override
+  public void announce(RunRef run, String text) {}
+
+  @Override
+  public Iteration beginIteration(RunRef run, Turn turn, String progress) {
+    throw new AssertionError("nothing is swept here");
+  }
+
+  @Override
+  public void saveIteration(RunRef run, Turn turn, Instant at, List<StepRecord> steps) {}
 
   @Override
   public List<StepRecord> recallSetup(RunRef run) {
@@ -200,9 +216,10 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   }
 
   @Override
-  public void finish(RunRecord record) {
+  public List<String> finish(RunRecord record) {
     call("finish");
     last = record;
+    return List.of();
   }
 
   private void call(String name) {

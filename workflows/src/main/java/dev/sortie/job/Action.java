@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 @JsonSubTypes({
   @JsonSubTypes.Type(value = Action.Run.class, name = "run"),
   @JsonSubTypes.Type(value = Action.Uses.class, name = "uses"),
-  @JsonSubTypes.Type(value = Action.Group.class, name = "group")
+  @JsonSubTypes.Type(value = Action.Group.class, name = "group"),
+  @JsonSubTypes.Type(value = Action.Sweep.class, name = "foreach")
 })
 public sealed interface Action {
   /** The name that this kind of step goes by in plans, records and Temporal's timeline. */
@@ -53,6 +54,30 @@ public sealed interface Action {
     /** What a file's steps leave behind lasts as long as any other step's would. */
     public boolean hasOwnScope() {
       return file == null;
+    }
+  }
+
+  /**
+   * A step with {@code foreach}. Its iterations lie in the store, since they need not fit a
+   * history.
+   *
+   * @param blob the hash of the file that has an {@link Iteration} a line
+   * @param first that iteration's step, to stand for all where they are only described
+   * @param references those in any iteration to steps outside it
+   * @param containers the ids of the steps outside it that any iteration runs in
+   */
+  record Sweep(
+      int count,
+      String blob,
+      @Nullable Step first,
+      List<Reference> references,
+      List<String> containers)
+      implements Action {
+    public static final String TYPE = "foreach";
+
+    @Override
+    public String type() {
+      return TYPE;
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.sortie.job;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A job file that has been read and found right, with its params filled in.
@@ -14,6 +15,7 @@ import java.util.stream.Stream;
  * @param secrets names of variables; their values are never part of a job
  * @param ssmPaths where Parameter Store has those that do not come from the shell, by name
  * @param part what of it a run does
+ * @param vars those of its matrix, where this is one of the combinations
  */
 public record Job(
     String name,
@@ -30,7 +32,9 @@ public record Job(
     String shellInit,
     List<Step> setup,
     List<Step> steps,
-    Part part) {
+    Part part,
+    Map<String, String> vars,
+    @Nullable Notify notification) {
   /**
    * What {@code --step} or {@code up} has picked.
    *
@@ -44,9 +48,10 @@ public record Job(
 
   public Job {
     part = part == null ? Part.WHOLE : part;
+    vars = vars == null ? Map.of() : vars;
   }
 
-  /** For a run of all of it. */
+  /** For a run of all of it, with no matrix and no {@code notify}. */
   public Job(
       String name,
       String description,
@@ -77,7 +82,9 @@ public record Job(
         shellInit,
         setup,
         steps,
-        Part.WHOLE);
+        Part.WHOLE,
+        Map.of(),
+        null);
   }
 
   public Job only(Part picked) {
@@ -96,7 +103,9 @@ public record Job(
         shellInit,
         setup,
         steps,
-        picked);
+        picked,
+        vars,
+        notification);
   }
 
   /** {@code setup}, then {@code steps}: together they form one graph. */

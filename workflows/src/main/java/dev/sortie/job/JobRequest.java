@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * @param steps the ids of the only steps to run after {@code setup}; empty for all
  * @param up whether to start only what a named cluster keeps
  * @param replace whether to cancel the run that has the named cluster
+ * @param vars one combination of the job's matrix, which is then the only one that runs
+ * @param frozen the hash in the store of the job and its files as they once were, to run in place
+ *     of what the file now says. Such a run only borrows its {@code environment}
+ * @param parent the id of the matrix run that this one is part of
  */
 public record JobRequest(
     @Nullable String job,
@@ -34,8 +38,12 @@ public record JobRequest(
     @Nullable String name,
     List<String> steps,
     boolean up,
-    boolean replace) {
+    boolean replace,
+    @JsonDeserialize(contentUsing = AsText.class) Map<String, String> vars,
+    @Nullable String frozen,
+    @Nullable String parent) {
   public JobRequest {
+    vars = vars == null ? Map.of() : vars;
     params = params == null ? Map.of() : params;
     steps = steps == null ? List.of() : steps;
   }
@@ -49,6 +57,74 @@ public record JobRequest(
       @Nullable String environment,
       @Nullable String retryOf) {
     this(job, yaml, params, cluster, environment, retryOf, null, List.of(), false, false);
+  }
+
+  /** For the file as it is. */
+  public JobRequest(
+      @Nullable String job,
+      @Nullable String yaml,
+      Map<String, String> params,
+      @Nullable String cluster,
+      @Nullable String environment,
+      @Nullable String retryOf,
+      @Nullable String name,
+      List<String> steps,
+      boolean up,
+      boolean replace) {
+    this(
+        job,
+        yaml,
+        params,
+        cluster,
+        environment,
+        retryOf,
+        name,
+        steps,
+        up,
+        replace,
+        Map.of(),
+        null,
+        null);
+  }
+
+  public JobRequest withEnvironment(@Nullable String other) {
+    return new JobRequest(
+        job, yaml, params, cluster, other, retryOf, name, steps, up, replace, vars, frozen, parent);
+  }
+
+  public JobRequest frozenAs(String hash) {
+    return new JobRequest(
+        job,
+        yaml,
+        params,
+        cluster,
+        environment,
+        null,
+        name,
+        steps,
+        up,
+        replace,
+        vars,
+        hash,
+        parent);
+  }
+
+  /** For one combination of this request's matrix. */
+  public JobRequest child(String parentId, Map<String, String> combination, String hash) {
+    return new JobRequest(
+        job,
+        yaml,
+        params,
+        cluster,
+        environment,
+        null,
+        name,
+        steps,
+        up,
+        false,
+        combination,
+        hash,
+        parentId);
   }
 
   /** Takes a scalar as it is spelled, and a list or map as its JSON. */

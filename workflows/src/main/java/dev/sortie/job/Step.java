@@ -107,6 +107,9 @@ public record Step(
    * The references in its settings, variables, folder and artifacts; not those of its condition.
    */
   public Stream<Reference> references() {
+    if (action instanceof Action.Sweep sweep) {
+      return sweep.references().stream();
+    }
     return Stream.of(
             action instanceof Action.Uses uses ? uses.with().templates() : Stream.<Template>empty(),
             place.env().values().stream(),
@@ -114,5 +117,29 @@ public record Step(
             results.artifacts().stream())
         .flatMap(templates -> templates)
         .flatMap(Template::references);
+  }
+
+  /** Those of its condition too. */
+  public Stream<Reference> allReferences() {
+    return Stream.concat(
+        references(),
+        Stream.ofNullable(trigger.condition()).flatMap(it -> it.subject().references()));
+  }
+
+  /** The ids of the steps in whose containers it runs. */
+  public Stream<String> containers() {
+    return action instanceof Action.Sweep sweep
+        ? sweep.containers().stream()
+        : Stream.ofNullable(place.container());
+  }
+
+  /** As {@link #withMembers}, but with a sweep's first iteration in its place. */
+  public Stream<Step> asWritten() {
+    return withMembers()
+        .flatMap(
+            step ->
+                step.action instanceof Action.Sweep sweep && sweep.first() != null
+                    ? sweep.first().asWritten()
+                    : Stream.of(step));
   }
 }

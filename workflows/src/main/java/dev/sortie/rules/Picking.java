@@ -59,10 +59,8 @@ public final class Picking {
       return;
     }
     Optional.ofNullable(groupOf.get(step.id())).ifPresent(this::want);
-    Optional.ofNullable(step.place().container()).map(this::step).ifPresent(this::want);
-    Stream.concat(
-            step.references(),
-            Stream.ofNullable(step.trigger().condition()).flatMap(it -> it.subject().references()))
+    step.containers().map(this::step).forEach(this::want);
+    step.allReferences()
         .filter(reference -> !reference.step().isEmpty())
         .forEach(reference -> want(step(reference.step())));
     upstream(step).stream()

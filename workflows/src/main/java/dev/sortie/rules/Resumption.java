@@ -51,9 +51,7 @@ public final class Resumption {
    * @param rebooted whether a node has rebooted since, which undoes {@code setup}
    */
   public List<StepRecord> kept(Set<String> perishable, boolean rebooted) {
-    if (!before.params().equals(now.params())
-        || !before.env().equals(now.env())
-        || !before.shellInit().equals(now.shellInit())) {
+    if (!isSameJob()) {
       return List.of();
     }
     var again = new HashSet<>(perishable);
@@ -75,12 +73,29 @@ public final class Resumption {
       if (unchanged(step)
           && then != null
           && then.done()
-          && !(step.action() instanceof Action.Group)
+          && !(step.action() instanceof Action.Group || step.action() instanceof Action.Sweep)
           && !again.contains(step.id())) {
         kept.add(then.keptFromRun(record.id()));
       }
     }
     return kept;
+  }
+
+  /**
+   * Whether those of a sweep's iterations that have succeeded, and are the same, may be skipped.
+   */
+  public boolean mayResume(Step sweep, boolean rebooted) {
+    return isSameJob()
+        && upstreamUnchanged(sweep)
+        && sweep.trigger().when() == Step.When.SUCCESS
+        && !(rebooted && now.setup().stream().flatMap(Step::withMembers).anyMatch(sweep::equals));
+  }
+
+  private boolean isSameJob() {
+    return before.params().equals(now.params())
+        && before.vars().equals(now.vars())
+        && before.env().equals(now.env())
+        && before.shellInit().equals(now.shellInit());
   }
 
   private boolean unchanged(Step step) {

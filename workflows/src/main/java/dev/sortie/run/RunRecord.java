@@ -2,6 +2,8 @@ package dev.sortie.run;
 
 import dev.sortie.job.JobRequest;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -15,6 +17,11 @@ import org.jspecify.annotations.Nullable;
  * @param heldUntil set while the machines are kept after a failure
  * @param cost on EC2, once the machines are released
  * @param warnings what went wrong without changing the status, such as an undo that failed
+ * @param steps in the workflows a sweep is one of them; for users, each of its iterations is
+ * @param sweeps those that {@code steps} has the iterations of
+ * @param runs of a matrix run, its children; in the workflows, without their steps
+ * @param provenance what produced its figures, once it has ended
+ * @param figures once it has ended
  */
 public record RunRecord(
     int format,
@@ -34,8 +41,67 @@ public record RunRecord(
     List<NodeRecord> nodes,
     List<String> regressions,
     List<String> warnings,
-    List<StepRecord> steps) {
+    List<StepRecord> steps,
+    Map<String, String> vars,
+    List<StepRecord> sweeps,
+    List<RunRecord> runs,
+    Map<String, String> provenance,
+    List<Figure> figures) {
   public static final int FORMAT = 1;
+
+  public RunRecord {
+    vars = vars == null ? Map.of() : vars;
+    sweeps = sweeps == null ? List.of() : sweeps;
+    runs = runs == null ? List.of() : runs;
+    provenance = provenance == null ? Map.of() : provenance;
+    figures = figures == null ? List.of() : figures;
+  }
+
+  /** As the workflows begin it. */
+  public RunRecord(
+      int format,
+      String id,
+      String key,
+      long revision,
+      String job,
+      Status status,
+      @Nullable String error,
+      Instant started,
+      @Nullable Instant ended,
+      @Nullable Instant heldUntil,
+      @Nullable Instant deadline,
+      @Nullable Cost cost,
+      JobRequest request,
+      Map<String, String> params,
+      List<NodeRecord> nodes,
+      List<String> regressions,
+      List<String> warnings,
+      List<StepRecord> steps) {
+    this(
+        format,
+        id,
+        key,
+        revision,
+        job,
+        status,
+        error,
+        started,
+        ended,
+        heldUntil,
+        deadline,
+        cost,
+        request,
+        params,
+        nodes,
+        regressions,
+        warnings,
+        steps,
+        request == null ? Map.of() : request.vars(),
+        List.of(),
+        List.of(),
+        Map.of(),
+        List.of());
+  }
 
   /** A node as users see it; {@code group} and {@code instanceType} may be empty. */
   public record NodeRecord(
@@ -71,7 +137,12 @@ public record RunRecord(
         nodes,
         regressions,
         warnings,
-        closed);
+        closed,
+        vars,
+        sweeps,
+        runs,
+        provenance,
+        figures);
   }
 
   /** With what became of the machines. */
@@ -100,6 +171,94 @@ public record RunRecord(
         nodes,
         regressions,
         all,
-        steps);
+        steps,
+        vars,
+        sweeps,
+        runs,
+        provenance,
+        figures);
+  }
+
+  public RunRecord warned(String warning) {
+    var all = Stream.concat(warnings.stream(), Stream.of(warning)).toList();
+    return new RunRecord(
+        format,
+        id,
+        key,
+        revision,
+        job,
+        status,
+        error,
+        started,
+        ended,
+        heldUntil,
+        deadline,
+        cost,
+        request,
+        params,
+        nodes,
+        regressions,
+        all,
+        steps,
+        vars,
+        sweeps,
+        runs,
+        provenance,
+        figures);
+  }
+
+  public RunRecord withParts(
+      List<StepRecord> otherSteps, List<StepRecord> otherSweeps, List<RunRecord> children) {
+    return new RunRecord(
+        format,
+        id,
+        key,
+        revision,
+        job,
+        status,
+        error,
+        started,
+        ended,
+        heldUntil,
+        deadline,
+        cost,
+        request,
+        params,
+        nodes,
+        regressions,
+        warnings,
+        otherSteps,
+        vars,
+        otherSweeps,
+        children,
+        provenance,
+        figures);
+  }
+
+  public RunRecord judged(Map<String, String> origin, List<Figure> measured, List<String> worse) {
+    return new RunRecord(
+        format, id, key, revision, job, status, error, started, ended, heldUntil, deadline, cost,
+        request, params, nodes, worse, warnings, steps, vars, sweeps, runs, origin, measured);
+  }
+
+  /** With each sweep as one step again, and its children without their steps. */
+  public RunRecord outline() {
+    var whole = new HashMap<String, StepRecord>();
+    sweeps.forEach(sweep -> whole.put(sweep.id(), sweep));
+    var outer = new ArrayList<StepRecord>();
+    for (StepRecord step : steps) {
+      StepRecord sweep = whole.remove(step.id());
+      if (sweep != null
+          || step.iteration() == null
+          || (step.isSweep() && step.vars().equals(vars))) {
+        outer.add(sweep == null ? step : sweep);
+      }
+    }
+    return withParts(outer, List.of(), runs.stream().map(RunRecord::stub).toList());
+  }
+
+  /** As a matrix run's workflow keeps it. */
+  public RunRecord stub() {
+    return withParts(List.of(), List.of(), List.of()).judged(Map.of(), List.of(), List.of());
   }
 }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param failFast whether the first node's failure ends the attempt
  * @param afterReboot whether this is a repeat of {@code setup}
  * @param phase null for an attempt itself
+ * @param turn the iteration that has the step, if one does
  */
 public record StepCall(
     RunRef run,
@@ -28,7 +29,8 @@ public record StepCall(
     Map<Integer, String> boots,
     boolean failFast,
     boolean afterReboot,
-    @Nullable Phase phase) {
+    @Nullable Phase phase,
+    @Nullable Turn turn) {
   /** What follows a background step's attempt. The call returns only when its process has died. */
   public enum Phase {
     /** The attempt has succeeded, and its commands go on. */
@@ -39,12 +41,34 @@ public record StepCall(
 
   public StepCall in(Phase later) {
     return new StepCall(
-        run, step, serial, attempt, ranks, scope, values, boots, failFast, afterReboot, later);
+        run,
+        step,
+        serial,
+        attempt,
+        ranks,
+        scope,
+        values,
+        boots,
+        failFast,
+        afterReboot,
+        later,
+        turn);
   }
 
   public StepCall on(List<Integer> fewer) {
     return new StepCall(
-        run, step, serial, attempt, fewer, scope, values, boots, failFast, afterReboot, phase);
+        run,
+        step,
+        serial,
+        attempt,
+        fewer,
+        scope,
+        values,
+        boots,
+        failFast,
+        afterReboot,
+        phase,
+        turn);
   }
 
   /** What the ids of this attempt's commands start with. */

@@ -1,5 +1,6 @@
 package dev.sortie.run;
 
+import dev.sortie.job.Action;
 import dev.sortie.job.Step;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param nodeCount how many nodes it is meant for
  * @param nodeMetrics each node's own figures, by rank
  * @param keptFrom for a step that a retry skipped, the run that did it
+ * @param iteration for a step that {@code foreach} repeats: which time this is
  */
 public record StepRecord(
     String id,
@@ -30,14 +32,62 @@ public record StepRecord(
     Map<Integer, Map<String, Double>> nodeMetrics,
     Map<String, List<Map<String, Double>>> tables,
     @Nullable String error,
-    @Nullable String keptFrom) {
+    @Nullable String keptFrom,
+    @Nullable Round iteration) {
+  /** The number is from 1; 0 in the record of the sweep as a whole. */
+  public record Round(int number, int of) {}
+
+  /** For one that is not repeated. */
+  public StepRecord(
+      String id,
+      String type,
+      @Nullable String group,
+      Map<String, String> vars,
+      int nodeCount,
+      Status status,
+      int attempts,
+      @Nullable Instant started,
+      double seconds,
+      Map<String, String> outputs,
+      Map<String, Double> metrics,
+      Map<Integer, Map<String, Double>> nodeMetrics,
+      Map<String, List<Map<String, Double>>> tables,
+      @Nullable String error,
+      @Nullable String keptFrom) {
+    this(
+        id,
+        type,
+        group,
+        vars,
+        nodeCount,
+        status,
+        attempts,
+        started,
+        seconds,
+        outputs,
+        metrics,
+        nodeMetrics,
+        tables,
+        error,
+        keptFrom,
+        null);
+  }
 
   public static StepRecord pending(Step step, @Nullable String group, int nodeCount) {
+    return pending(step, group, nodeCount, Map.of(), null);
+  }
+
+  public static StepRecord pending(
+      Step step,
+      @Nullable String group,
+      int nodeCount,
+      Map<String, String> vars,
+      @Nullable Round round) {
     return new StepRecord(
         step.id(),
         step.action().type(),
         group,
-        Map.of(),
+        vars,
         nodeCount,
         Status.PENDING,
         0,
@@ -48,26 +98,12 @@ public record StepRecord(
         Map.of(),
         Map.of(),
         null,
-        null);
+        null,
+        step.action() instanceof Action.Sweep sweep ? new Round(0, sweep.count()) : round);
   }
 
   public StepRecord running(int attempt, Instant at) {
-    return new StepRecord(
-        id,
-        type,
-        group,
-        vars,
-        nodeCount,
-        Status.RUNNING,
-        attempt,
-        started == null ? at : started,
-        0,
-        outputs,
-        metrics,
-        nodeMetrics,
-        tables,
-        null,
-        null);
+    return standing(Status.RUNNING, attempt, started == null ? at : started, 0, null, null);
   }
 
   public StepRecord with(Yield taken) {
@@ -86,47 +122,49 @@ public record StepRecord(
         taken.nodeMetrics(),
         taken.tables(),
         error,
-        keptFrom);
+        keptFrom,
+        iteration);
   }
 
   public StepRecord endedAs(Status outcome, @Nullable String why, Instant at) {
     double took = started == null ? 0 : Duration.between(started, at).toMillis() / 1000.0;
+    return standing(outcome, attempts, started, took, why, keptFrom);
+  }
+
+  /** As a retry of that run shows it. */
+  public StepRecord keptFromRun(String run) {
+    return standing(Status.SKIPPED, 0, null, 0, null, keptFrom == null ? run : keptFrom);
+  }
+
+  private StepRecord standing(
+      Status now,
+      int tries,
+      @Nullable Instant since,
+      double took,
+      @Nullable String why,
+      @Nullable String from) {
     return new StepRecord(
         id,
         type,
         group,
         vars,
         nodeCount,
-        outcome,
-        attempts,
-        started,
+        now,
+        tries,
+        since,
         took,
         outputs,
         metrics,
         nodeMetrics,
         tables,
         why,
-        keptFrom);
+        from,
+        iteration);
   }
 
-  /** As a retry of that run shows it. */
-  public StepRecord keptFromRun(String run) {
-    return new StepRecord(
-        id,
-        type,
-        group,
-        vars,
-        nodeCount,
-        Status.SKIPPED,
-        0,
-        null,
-        0,
-        outputs,
-        metrics,
-        nodeMetrics,
-        tables,
-        null,
-        keptFrom == null ? run : keptFrom);
+  /** Whether it stands for a {@code foreach} as a whole. */
+  public boolean isSweep() {
+    return iteration != null && iteration.number() == 0;
   }
 
   /** Whether its work was done, in this run or the one that this is a retry of. */
@@ -134,7 +172,7 @@ public record StepRecord(
     return status == Status.SUCCEEDED || keptFrom != null;
   }
 
-  StepRecord closed(Instant at) {
+  public StepRecord closed(Instant at) {
     return switch (status) {
       case PENDING -> endedAs(Status.SKIPPED, null, at);
       case RUNNING -> endedAs(Status.CANCELLED, null, at);

@@ -65,7 +65,9 @@ public interface ClusterActivities {
   RunRecord recall(RunRecord first);
 
   /**
-   * Writes the final {@code run.json}; unless the machines are held, forgets the run's secrets too.
+   * Compares the figures with their history, notifies, and writes the final {@code run.json};
+   * unless the machines are held, forgets the run's secrets too. Returns the first of the
+   * regressions.
    */
-  void finish(RunRecord record);
+  @Nullable List<String> finish(RunRecord record);
 }

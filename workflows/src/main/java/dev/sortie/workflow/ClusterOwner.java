@@ -21,6 +21,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
@@ -195,11 +196,12 @@ public final class ClusterOwner implements ClusterWorkflow {
     RunRecord record =
         settled(
             outcome == null ? abandoned(first, overdue) : outcome, Scopes.now(), null, warnings);
-    if (!tryToStore(record)) {
+    RunRecord stored = tryToStore(record);
+    if (stored == null) {
       tell(() -> parent.clusterSettled(record));
       Stubs.insisting().finish(record);
     }
-    return record;
+    return Objects.requireNonNullElse(stored, record);
   }
 
   private RunRecord hold(RunRecord failed, Instant until, List<String> warnings) {
@@ -268,12 +270,13 @@ public final class ClusterOwner implements ClusterWorkflow {
         : last.endedAs(Status.CANCELLED, "the workflow was terminated", Scopes.now());
   }
 
-  private static boolean tryToStore(RunRecord record) {
+  /** Returns it with its regressions; null if the store would not take it. */
+  private static @Nullable RunRecord tryToStore(RunRecord record) {
     try {
-      Stubs.trying().finish(record);
-      return true;
+      List<String> regressions = Stubs.trying().finish(record);
+      return regressions == null ? record : record.judged(Map.of(), List.of(), regressions);
     } catch (ActivityFailure e) {
-      return false;
+      return null;
     }
   }
 

@@ -2,13 +2,13 @@ package dev.sortie.workflow;
 
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Durations;
-import dev.sortie.job.Job;
 import dev.sortie.job.Step;
 import dev.sortie.run.AttemptResult;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.NodeResult;
 import dev.sortie.run.StepCall;
 import dev.sortie.run.StopCall;
+import dev.sortie.run.SweepCall;
 import io.temporal.workflow.CancellationScope;
 import io.temporal.workflow.Workflow;
 import java.time.Duration;
@@ -38,16 +38,63 @@ final class Fleet {
   private final Set<Integer> lost = new TreeSet<>();
 
   private final Map<Integer, Integer> replacedIn = new HashMap<>();
-  private final Job job;
-  private final Recovery recovery;
+  private final Set<Integer> slow = new TreeSet<>();
+
+  /** The serial up to which each step's attempts have been through the end of their scope. */
+  private final Map<String, Integer> ended = new HashMap<>();
+
+  private final Replacer recovery;
   private int epoch;
   private boolean mending;
 
-  Fleet(Job job, Ledger ledger, Recovery recovery) {
-    this.job = job;
+  Fleet(ClusterSpec spec, Ledger ledger, Replacer recovery) {
     this.recovery = recovery;
-    this.spec = job.cluster();
+    this.spec = spec;
     this.ledger = ledger;
+  }
+
+  SweepCall.FleetState state() {
+    return new SweepCall.FleetState(
+        new TreeMap<>(serials), boots(), List.copyOf(lost), List.copyOf(slow));
+  }
+
+  /** For a batch of a sweep, which goes on from what its parent knows. */
+  void adopt(SweepCall.FleetState state) {
+    absorb(state, 0);
+    unprepared.clear();
+  }
+
+  /** Takes in what a batch has learnt, and returns the ranks that it has found lost. */
+  List<Integer> absorb(SweepCall.FleetState state, int then) {
+    state
+        .serials()
+        .forEach(
+            (step, serial) -> {
+              if (serial > serials.getOrDefault(step, 0)) {
+                serials.put(step, serial);
+                ended.put(step, serial);
+              }
+            });
+    noteBoots(state.boots(), false);
+    List<Integer> fresh = withoutLost(state.lost());
+    fresh.forEach(rank -> lose(rank, then));
+    state.slow().stream().filter(lost::contains).forEach(slow::add);
+    return fresh;
+  }
+
+  boolean mayRecover() {
+    return recovery.possible();
+  }
+
+  /** Has these slow nodes replaced, and returns whether they have been. */
+  boolean condemn(List<Integer> ranks) {
+    if (ranks.isEmpty() || !recovery.possible()) {
+      return false;
+    }
+    slow.addAll(ranks);
+    lost.addAll(ranks);
+    mend();
+    return !anyLost();
   }
 
   int nextSerial(Step step) {
@@ -67,7 +114,7 @@ final class Fleet {
     int then = epoch;
     AttemptResult result =
         Stubs.step(step.id()).execute(step.action().type(), AttemptResult.class, call);
-    noteBoots(result);
+    noteBoots(result.boots(), result.nodes().isEmpty());
     result.nodes().stream()
         .filter(node -> node.outcome() == NodeResult.Outcome.LOST)
         .forEach(node -> lose(node.rank(), then));
@@ -75,20 +122,17 @@ final class Fleet {
   }
 
   /** Steps side by side each report the same reboot, some of them late; it counts once. */
-  private void noteBoots(AttemptResult result) {
-    boolean justLookedAt = result.nodes().isEmpty();
-    result
-        .boots()
-        .forEach(
-            (rank, boot) -> {
-              boolean unheardOf = bootsSeen.add(rank + " " + boot);
-              if (unheardOf) {
-                unprepared.add(rank);
-              }
-              if (unheardOf || justLookedAt) {
-                boots.put(rank, boot);
-              }
-            });
+  void noteBoots(Map<Integer, String> seen, boolean justLookedAt) {
+    seen.forEach(
+        (rank, boot) -> {
+          boolean unheardOf = bootsSeen.add(rank + " " + boot);
+          if (unheardOf) {
+            unprepared.add(rank);
+          }
+          if (unheardOf || justLookedAt) {
+            boots.put(rank, boot);
+          }
+        });
   }
 
   /**
@@ -121,7 +165,7 @@ final class Fleet {
    * before a loss shows, so all are called on first.
    */
   void recoverFrom(StepCall call, List<Integer> ranks) {
-    if (mending || recovery.possible(job)) {
+    if (mending || recovery.possible()) {
       stop(List.of(call.name()), ranks, null, spec.lostAfter());
       mend();
     }
@@ -130,14 +174,15 @@ final class Fleet {
   /** Of steps side by side, one has the lost nodes replaced and the rest wait. */
   void mend() {
     Workflow.await(() -> !mending);
-    while (anyLost() && recovery.possible(job)) {
+    while (anyLost() && recovery.possible()) {
       var ranks = List.copyOf(lost);
       mending = true;
       try {
-        if (recovery.replace(job, ranks)) {
+        if (recovery.replace(ranks, slow)) {
           epoch++;
           for (int rank : ranks) {
             lost.remove(rank);
+            slow.remove(rank);
             boots.remove(rank);
             unprepared.add(rank);
             replacedIn.put(rank, epoch);
@@ -173,9 +218,17 @@ final class Fleet {
         steps.stream()
             .flatMap(
                 step ->
-                    IntStream.rangeClosed(1, serials.getOrDefault(step.id(), 0))
+                    IntStream.rangeClosed(
+                            ended.getOrDefault(step.id(), 0) + 1,
+                            serials.getOrDefault(step.id(), 0))
                         .mapToObj(serial -> StepCall.name(step.id(), serial)))
             .toList();
+    if (ledger.turn() != null) {
+      steps.forEach(step -> ended.put(step.id(), serials.getOrDefault(step.id(), 0)));
+      if (attempts.isEmpty()) {
+        return;
+      }
+    }
     var ranks = IntStream.range(0, spec.count()).boxed().toList();
     if (CancellationScope.current().isCancelRequested()) {
       Scopes.regardless(() -> stop(attempts, ranks, scope, SHORT_PATIENCE));

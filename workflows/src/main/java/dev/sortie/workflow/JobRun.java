@@ -2,6 +2,7 @@ package dev.sortie.workflow;
 
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
+import dev.sortie.job.Step;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
@@ -16,7 +17,10 @@ import io.temporal.workflow.Workflow;
 import io.temporal.workflow.WorkflowInit;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,23 +31,28 @@ public final class JobRun implements JobWorkflow {
   private static final String ENDED_FROM_OUTSIDE = "the cluster workflow was ended from outside";
 
   private final RunActivities activities = Stubs.run();
-  private final Ledger ledger;
+  private final JobRequest request;
+  private final RunLedger ledger;
+  private @Nullable Scheduler scheduler;
   private final ClusterWorkflow cluster;
   private String failureType = WRONG_JOB;
   private final Recovery recovery;
   private @Nullable RunRecord settled;
 
   @WorkflowInit
-  public JobRun(JobRequest request) {
-    if (request == null) {
+  public JobRun(JobRequest asked) {
+    if (asked == null) {
       throw ApplicationFailure.newNonRetryableFailure(
           "SortieJob needs an input such as {\"job\": \"/path/to/job.yaml\"}", WRONG_JOB);
     }
     var info = Workflow.getInfo();
     var started = Instant.ofEpochMilli(info.getRunStartedTimestampMillis());
     String key = RunRef.key(started, info.getOriginalExecutionRunId());
+    boolean borrows = asked.frozen() != null && asked.environment() != null;
+    request = borrows ? asked.withEnvironment("run-" + key) : asked;
     ledger =
-        new Ledger(new RunRef(info.getWorkflowId(), key, request.environment()), request, started);
+        new RunLedger(
+            new RunRef(info.getWorkflowId(), key, request.environment()), request, started);
     cluster =
         Workflow.newChildWorkflowStub(
             ClusterWorkflow.class,
@@ -55,7 +64,11 @@ public final class JobRun implements JobWorkflow {
   }
 
   @Override
-  public RunRecord run(JobRequest request) {
+  public RunRecord run(JobRequest asked) {
+    String lender = asked.environment();
+    if (lender != null && !lender.equals(request.environment())) {
+      Scopes.regardless(() -> Stubs.local().borrowEnvironment(ledger.run(), lender));
+    }
     // Detached, since a cancel must not take the machines from under the `when: always` steps.
     var owner = Workflow.<RunRecord>newPromise();
     Scopes.regardless(
@@ -69,7 +82,7 @@ public final class JobRun implements JobWorkflow {
               recovery.failed(ENDED_FROM_OUTSIDE);
               return null;
             });
-    RunRecord outcome = outcomeOf(request, owner);
+    RunRecord outcome = outcomeOf(owner);
     Scopes.regardless(() -> settle(outcome, owner));
 
     RunRecord record = Objects.requireNonNull(settled);
@@ -80,9 +93,9 @@ public final class JobRun implements JobWorkflow {
     };
   }
 
-  private RunRecord outcomeOf(JobRequest request, Promise<RunRecord> owner) {
+  private RunRecord outcomeOf(Promise<RunRecord> owner) {
     try {
-      work(request, owner);
+      work(owner);
       return ledger.snapshot().endedAs(Status.SUCCEEDED, null, Scopes.now());
     } catch (RuntimeException e) {
       return Scopes.isCancel(e)
@@ -91,10 +104,15 @@ public final class JobRun implements JobWorkflow {
     }
   }
 
-  private void work(JobRequest request, Promise<RunRecord> owner) {
+  private void work(Promise<RunRecord> owner) {
     var prepared = activities.prepare(ledger.run(), request);
     Job job = prepared.job();
     failureType = RUN_FAILED;
+    if (prepared.matrix() != null) {
+      ledger.name(job);
+      new MatrixRunner(ledger, request, prepared.matrix()).run();
+      return;
+    }
     ledger.plan(job);
     ledger.save();
 
@@ -117,13 +135,16 @@ public final class JobRun implements JobWorkflow {
       activities.sendFiles(
           ledger.run(), IntStream.range(0, job.cluster().count()).boxed().toList());
     }
-    var fleet = new Fleet(job, ledger, recovery);
-    var scheduler = new Scheduler(job, ledger, fleet);
+    var fleet = new Fleet(job.cluster(), ledger, recovery);
+    var setupIds =
+        job.setup().stream().flatMap(Step::withMembers).map(Step::id).collect(Collectors.toSet());
+    var steps = new Scheduler(ledger, fleet, job.part(), setupIds, () -> {});
+    scheduler = steps;
     try {
-      scheduler.runJob();
+      steps.runJob(job);
     } finally {
       if (named) {
-        Scopes.regardless(() -> remember(scheduler.done(), fleet));
+        Scopes.regardless(() -> remember(steps.done(), fleet));
       }
     }
   }
@@ -181,5 +202,10 @@ public final class JobRun implements JobWorkflow {
   @Override
   public void clusterSettled(RunRecord record) {
     settled = record;
+  }
+
+  @Override
+  public void restoreSetup(String sweep, Map<Integer, String> boots) {
+    Optional.ofNullable(scheduler).ifPresent(it -> it.restoreFor(sweep, boots));
   }
 }

@@ -8,6 +8,7 @@ import io.temporal.workflow.WorkflowInterface;
 import io.temporal.workflow.WorkflowMethod;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a job. The workflow's id is the run's. */
@@ -50,4 +51,8 @@ public interface JobWorkflow {
    */
   @SignalMethod
   void clusterSettled(RunRecord record);
+
+  /** From a batch of a sweep. */
+  @SignalMethod(name = SweepWorkflow.RESTORE)
+  void restoreSetup(String sweep, Map<Integer, String> boots);
 }

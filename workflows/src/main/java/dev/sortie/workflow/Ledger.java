@@ -1,19 +1,15 @@
 package dev.sortie.workflow;
 
 import dev.sortie.job.Action;
-import dev.sortie.job.Job;
-import dev.sortie.job.JobRequest;
+import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Reference;
 import dev.sortie.job.Step;
 import dev.sortie.rules.Gates;
 import dev.sortie.run.RunRecord;
-import dev.sortie.run.RunRecord.NodeRecord;
 import dev.sortie.run.RunRef;
-import dev.sortie.run.Status;
 import dev.sortie.run.StepRecord;
+import dev.sortie.run.Turn;
 import io.temporal.workflow.Workflow;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,43 +19,38 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** The state of a run as users see it: what becomes {@code run.json}. */
-final class Ledger {
-  private final RunActivities store = Stubs.local();
+/** The state of the steps that one workflow runs, as users see it. */
+abstract class Ledger {
   private final RunRef run;
-  private final JobRequest request;
-  private final Instant started;
   private final Map<String, StepRecord> steps = new LinkedHashMap<>();
   private final List<String> warnings = new ArrayList<>();
-  private @Nullable Job job;
-  private List<NodeRecord> nodes = List.of();
-  private @Nullable Instant deadline;
+  private List<RunRecord.NodeRecord> nodes = List.of();
   private @Nullable String halt;
   private long revision;
   private long saved = -1;
 
-  Ledger(RunRef run, JobRequest request, Instant started) {
+  Ledger(RunRef run) {
     this.run = run;
-    this.request = request;
-    this.started = started;
   }
+
+  abstract ClusterSpec spec();
+
+  /** The iteration that its steps are of, if they are of one. */
+  abstract @Nullable Turn turn();
+
+  abstract StepRecord pending(Step step, @Nullable String group);
+
+  /** Puts it into the store. */
+  abstract void write();
 
   RunRef run() {
     return run;
   }
 
-  void plan(Job planned) {
-    job = planned;
-    Duration limit = planned.cluster().maxDuration();
-    // A named cluster has a deadline of its own, which comes with the lease.
-    deadline = limit == null || planned.cluster().name() != null ? null : started.plus(limit);
-    reset(planned.topLevel(), null);
-  }
-
   /** Makes these steps, and all in them, pending. */
   void reset(List<Step> members, @Nullable String group) {
     for (Step step : members) {
-      put(StepRecord.pending(step, group, ranks(step).size()));
+      put(pending(step, group));
       if (step.action() instanceof Action.Group inner) {
         reset(inner.steps(), step.id());
       }
@@ -67,16 +58,7 @@ final class Ledger {
   }
 
   List<Integer> ranks(Step step) {
-    return step.place().nodes().among(Objects.requireNonNull(job).cluster().groupByRank());
-  }
-
-  @Nullable Instant deadline() {
-    return deadline;
-  }
-
-  void deadline(@Nullable Instant moved) {
-    deadline = moved;
-    revision++;
+    return step.place().nodes().among(spec().groupByRank());
   }
 
   /** Why no step may go on, not even those of {@code when: always}; null while they may. */
@@ -88,12 +70,12 @@ final class Ledger {
     halt = why;
   }
 
-  void nodes(List<NodeRecord> ready) {
+  void nodes(List<RunRecord.NodeRecord> ready) {
     nodes = ready;
-    revision++;
+    changed();
   }
 
-  List<NodeRecord> nodes() {
+  List<RunRecord.NodeRecord> nodes() {
     return nodes;
   }
 
@@ -101,9 +83,13 @@ final class Ledger {
     return Objects.requireNonNull(steps.get(id), id);
   }
 
+  List<StepRecord> steps() {
+    return List.copyOf(steps.values());
+  }
+
   void put(StepRecord step) {
     steps.put(step.id(), step);
-    revision++;
+    changed();
   }
 
   void update(Step step, UnaryOperator<StepRecord> change) {
@@ -113,6 +99,10 @@ final class Ledger {
   void warn(List<String> more) {
     warnings.addAll(more);
     revision += more.size();
+  }
+
+  List<String> warnings() {
+    return List.copyOf(warnings);
   }
 
   /** What a reference to an output, a metric or the run's id stands for, if it has been set. */
@@ -127,11 +117,19 @@ final class Ledger {
     };
   }
 
-  /** Writes the record if it has changed. */
+  void changed() {
+    revision++;
+  }
+
+  long revision() {
+    return revision;
+  }
+
+  /** Writes it if it has changed. */
   void save() {
     if (saved != revision) {
       saved = revision;
-      Scopes.regardless(() -> store.save(snapshot()));
+      Scopes.regardless(this::write);
     }
   }
 
@@ -142,27 +140,5 @@ final class Ledger {
     } catch (RuntimeException e) {
       Workflow.getLogger(Ledger.class).warn(Scopes.reason(e));
     }
-  }
-
-  RunRecord snapshot() {
-    return new RunRecord(
-        RunRecord.FORMAT,
-        run.id(),
-        run.key(),
-        revision,
-        job == null ? "" : job.name(),
-        Status.RUNNING,
-        null,
-        started,
-        null,
-        null,
-        deadline,
-        null,
-        request,
-        job == null ? request.params() : job.params(),
-        nodes,
-        List.of(),
-        List.copyOf(warnings),
-        List.copyOf(steps.values()));
   }
 }

@@ -1,34 +1,35 @@
 package dev.sortie.workflow;
 
-import dev.sortie.job.Job;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
 import io.temporal.workflow.CancellationScope;
 import io.temporal.workflow.Workflow;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Has lost nodes replaced, as often as {@code recover} allows. */
-final class Recovery {
+final class Recovery implements Replacer {
   private final ClusterWorkflow cluster;
-  private final Ledger ledger;
+  private final RunLedger ledger;
   private @Nullable String failure;
   private int deliveries;
   private int used;
 
-  Recovery(ClusterWorkflow cluster, Ledger ledger) {
+  Recovery(ClusterWorkflow cluster, RunLedger ledger) {
     this.cluster = cluster;
     this.ledger = ledger;
   }
 
-  boolean possible(Job job) {
-    return used < job.cluster().recover()
+  @Override
+  public boolean possible() {
+    return used < ledger.job().cluster().recover()
         && failure == null
         && !CancellationScope.current().isCancelRequested();
   }
 
-  /** Returns whether these ranks now have new nodes, with the job's files on them. */
-  boolean replace(Job job, List<Integer> ranks) {
+  @Override
+  public boolean replace(List<Integer> ranks, Set<Integer> slow) {
     used++;
     List<RunRecord.NodeRecord> before = ledger.nodes();
     int seen = deliveries;
@@ -39,11 +40,14 @@ final class Recovery {
       ledger.warn(
           List.of(
               failure == null
-                  ? "%s was lost, and replaced by %s"
-                      .formatted(old, ledger.nodes().get(rank).identity())
+                  ? "%s was %s, and replaced by %s"
+                      .formatted(
+                          old,
+                          slow.contains(rank) ? "slow" : "lost",
+                          ledger.nodes().get(rank).identity())
                   : "%s could not be replaced: %s".formatted(old, failure)));
     }
-    if (failure == null && !job.upload().isEmpty()) {
+    if (failure == null && !ledger.job().upload().isEmpty()) {
       Stubs.run().sendFiles(ledger.run(), ranks);
     }
     return failure == null;

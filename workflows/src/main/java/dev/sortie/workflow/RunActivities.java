@@ -1,12 +1,15 @@
 package dev.sortie.workflow;
 
+import dev.sortie.job.Iteration;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.StepCall;
 import dev.sortie.run.StepRecord;
+import dev.sortie.run.Turn;
 import io.temporal.activity.ActivityInterface;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +25,20 @@ public interface RunActivities {
 
   /** Writes {@code run.json}, unless the store has a later one. */
   void save(RunRecord record);
+
+  /** Gives a run a copy of the variables of its schedule or its matrix, which outlast it. */
+  void borrowEnvironment(RunRef run, String lender);
+
+  /** Tells the user something. */
+  void announce(RunRef run, String text);
+
+  /**
+   * Tells the user how far the sweep is. Returns null if a run that this one retries has done it.
+   */
+  @Nullable Iteration beginIteration(RunRef run, Turn turn, String progress);
+
+  /** Writes an iteration's records, unless the store has later ones. */
+  void saveIteration(RunRef run, Turn turn, Instant at, List<StepRecord> steps);
 
   /** Copies the job's {@code upload} to these nodes. */
   void sendFiles(RunRef run, List<Integer> ranks);
@@ -43,6 +60,21 @@ public interface RunActivities {
   /** Brings a step's artifacts into the store, and returns what went wrong. */
   List<String> fetchArtifacts(StepCall call);
 
-  /** See {@link ClusterWorkflow.Order} for {@code previous}. */
-  record Prepared(Job job, @Nullable RunRef previous) {}
+  /** See {@link ClusterWorkflow.Order} for {@code previous}. A matrix's job is its first. */
+  record Prepared(Job job, @Nullable RunRef previous, @Nullable Matrix matrix) {
+    public Prepared(Job job, @Nullable RunRef previous) {
+      this(job, previous, null);
+    }
+  }
+
+  /** The runs that a job with {@code matrix} makes. */
+  record Matrix(List<Combination> combinations, int maxParallel) {}
+
+  /**
+   * One of them.
+   *
+   * @param frozen see {@link JobRequest}
+   * @param kept in a retry, the run that has done just the same with success
+   */
+  record Combination(Map<String, String> vars, String frozen, @Nullable RunRecord kept) {}
 }

@@ -27,20 +27,42 @@ final class Scheduler {
   private final Ledger ledger;
   private final Fleet fleet;
   private final StepRunner runner;
-  private final Job job;
+  private final Job.Part part;
   private final Map<String, Agenda> agendaOfScope = new HashMap<>();
   private final Set<String> done = new TreeSet<>();
   private int ends;
 
-  Scheduler(Job job, Ledger ledger, Fleet fleet) {
-    this.job = job;
+  /** See {@link SetupKeeper} for the last two. */
+  Scheduler(Ledger ledger, Fleet fleet, Job.Part part, Set<String> setupIds, Runnable outside) {
+    this.part = part;
     this.ledger = ledger;
     this.fleet = fleet;
-    this.runner = new StepRunner(job, ledger, fleet, new Services(ledger, fleet, this::failScope));
+    runner =
+        new StepRunner(
+            ledger, fleet, new Services(ledger, fleet, this::failScope), setupIds, outside);
   }
 
-  void runJob() {
+  void runJob(Job job) {
     runScope(job.topLevel(), "");
+  }
+
+  void runIteration(Step step) {
+    List<Step> all = step.withMembers().toList();
+    try {
+      runScope(List.of(step), step.id());
+    } catch (RuntimeException e) {
+      try {
+        fleet.endScope(step.id(), all);
+      } catch (RuntimeException lost) {
+        e.addSuppressed(lost);
+      }
+      throw e;
+    }
+    fleet.endScope(step.id(), all);
+  }
+
+  void restoreFor(String sweep, Map<Integer, String> boots) {
+    runner.sweeper().restoreFor(sweep, boots);
   }
 
   /** The ids of the steps that have had their turn, with no failure. */
@@ -53,7 +75,7 @@ final class Scheduler {
     agendaOfScope.put(scope, agenda);
     try {
       run(agenda, scope);
-      if (scope.isEmpty() && job.cluster().name() != null) {
+      if (scope.isEmpty() && ledger.spec().name() != null) {
         runner.restoreSetup();
       }
     } finally {
@@ -107,7 +129,7 @@ final class Scheduler {
     Status status;
     String error = null;
     try {
-      boolean wanted = agenda.wants(step) && !job.part().omitted().contains(step.id());
+      boolean wanted = agenda.wants(step) && !part.omitted().contains(step.id());
       status = wanted ? perform(step, scope) : Status.SKIPPED;
       if (wanted) {
         done.add(step.id());

@@ -1,13 +1,11 @@
 package dev.sortie.workflow;
 
-import dev.sortie.job.Job;
 import dev.sortie.job.Step;
 import io.temporal.workflow.Workflow;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Repeats the finished steps of {@code setup}, and the background steps, on nodes that are new or
@@ -21,6 +19,7 @@ final class SetupKeeper {
   private final Fleet fleet;
   private final Services services;
   private final Repeater repeater;
+  private final Runnable outside;
   private final Map<String, Finished> finished = new LinkedHashMap<>();
   private boolean busy;
 
@@ -36,10 +35,17 @@ final class SetupKeeper {
 
   private record Finished(Step step, String scope) {}
 
-  SetupKeeper(Job job, Ledger ledger, Fleet fleet, Services services, Repeater repeater) {
+  /** The last repeats what lies outside this workflow, which in a sweep is all of {@code setup}. */
+  SetupKeeper(
+      Set<String> setupIds,
+      Ledger ledger,
+      Fleet fleet,
+      Services services,
+      Repeater repeater,
+      Runnable outside) {
     this.services = services;
-    this.setupIds =
-        job.setup().stream().flatMap(Step::withMembers).map(Step::id).collect(Collectors.toSet());
+    this.setupIds = setupIds;
+    this.outside = outside;
     this.ledger = ledger;
     this.fleet = fleet;
     this.repeater = repeater;
@@ -86,6 +92,7 @@ final class SetupKeeper {
   }
 
   private void repeatOn(List<Integer> rebooted) {
+    outside.run();
     var steps = List.copyOf(finished.values());
     for (int i = 0; i < steps.size(); i++) {
       Step step = steps.get(i).step();

@@ -1,6 +1,6 @@
 package dev.sortie.workflow;
 
-import dev.sortie.job.Job;
+import dev.sortie.job.Action;
 import dev.sortie.job.Reference;
 import dev.sortie.job.Step;
 import dev.sortie.rules.Attempts;
@@ -13,6 +13,7 @@ import io.temporal.workflow.Workflow;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -24,17 +25,28 @@ final class StepRunner {
   private final SetupKeeper setup;
   private final Services services;
 
-  StepRunner(Job job, Ledger ledger, Fleet fleet, Services services) {
+  private final Sweeper sweeper;
+
+  /** See {@link SetupKeeper} for the last two. */
+  StepRunner(
+      Ledger ledger, Fleet fleet, Services services, Set<String> setupIds, Runnable outside) {
     this.ledger = ledger;
     this.fleet = fleet;
     this.services = services;
-    this.setup =
-        new SetupKeeper(
-            job,
-            ledger,
-            fleet,
-            services,
-            (step, scope, ranks) -> new Execution(step, scope, ranks, true).run());
+    setup = new SetupKeeper(setupIds, ledger, fleet, services, this::repeat, outside);
+    sweeper = new Sweeper(ledger, fleet, setup);
+  }
+
+  Sweeper sweeper() {
+    return sweeper;
+  }
+
+  private void repeat(Step step, String scope, List<Integer> ranks) {
+    if (step.action() instanceof Action.Sweep sweep) {
+      sweeper.run(step, sweep, true);
+    } else {
+      new Execution(step, scope, ranks, true).run();
+    }
   }
 
   /** Returns succeeded or skipped, and throws for a failure or a cancel. */
@@ -47,7 +59,9 @@ final class StepRunner {
           "step \"%s\" cannot run: a node that it needs is lost".formatted(step.id()));
     }
     Status status = Status.SKIPPED;
-    if (!ranks.isEmpty()) {
+    if (step.action() instanceof Action.Sweep sweep) {
+      status = ledger.step(step.id()).keptFrom() == null ? sweeper.run(step, sweep, false) : status;
+    } else if (!ranks.isEmpty()) {
       var execution = new Execution(step, scope, ranks, false);
       status = ledger.step(step.id()).keptFrom() == null ? execution.run() : execution.inherit();
     }
@@ -74,6 +88,7 @@ final class StepRunner {
     private final boolean afterReboot;
     private final Attempts attempts;
     private @Nullable StepCall last;
+    private AttemptResult.@Nullable Finding finding;
 
     Execution(Step step, String scope, List<Integer> ranks, boolean afterReboot) {
       this.step = step;
@@ -117,10 +132,26 @@ final class StepRunner {
         throw failure(null, "", String.join("; ", unfetched));
       }
       var miss = Gates.firstMiss(step.results(), attempts.taken());
-      if (miss.isPresent()) {
+      if (miss.isEmpty()) {
+        return Status.SUCCEEDED;
+      }
+      if (finding == null) {
         throw failure(miss.get().rank(), "", miss.get().reason());
       }
-      return Status.SUCCEEDED;
+      // Made first, since it names the node that is about to be replaced.
+      RuntimeException verdict =
+          failure(
+              finding.culprits().stream().findFirst().orElse(null),
+              "",
+              miss.get().reason() + ". " + finding.text());
+      if (!fleet.condemn(finding.culprits())) {
+        throw verdict;
+      }
+      if (afterReboot) {
+        throw new SetupKeeper.Overtaken();
+      }
+      attempts.forget(ranks);
+      return run();
     }
 
     private void tryUntilDone() {
@@ -140,6 +171,7 @@ final class StepRunner {
           continue;
         }
         attempts.record(result.nodes());
+        finding = result.finding();
 
         NodeResult failed = attempts.failure().orElse(null);
         if (failed == null) {
@@ -202,7 +234,8 @@ final class StepRunner {
           fleet.boots(),
           attempts.failFast(),
           afterReboot,
-          null);
+          null,
+          ledger.turn());
     }
 
     /** Records what the step gave and fetches its artifacts; returns what could not be fetched. */

@@ -38,6 +38,7 @@ public final class Ec2Provider implements Provider {
   private final Cloud cloud;
   private final Instances instances;
   private final WayIn wayIn;
+  private volatile List<String> images = List.of();
 
   /**
    * The run that the provider works for.
@@ -139,8 +140,14 @@ public final class Ec2Provider implements Provider {
       }
     }
     var ranked = claim.machines().stream().map(found::get).toList();
+    images = ranked.stream().map(Instance::imageId).distinct().toList();
     return Ec2Errors.explained(
         "give the instances their addresses", () -> wayIn.open(claim, ranked));
+  }
+
+  @Override
+  public List<String> images() {
+    return images;
   }
 
   /** The claim's machines by rank, empty for an instance that is not running. Changes nothing. */

@@ -3,6 +3,7 @@ package dev.sortie.steps.container;
 import static dev.sortie.api.Script.Trait.ON_HOST;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.api.Command;
 import dev.sortie.api.Doc;
 import dev.sortie.api.Node;
 import dev.sortie.api.Script;
@@ -75,7 +76,9 @@ public final class Container implements StepType<Container.Settings> {
                   .with("keys", node.scratchDirectory() + "/ssh-keys")
                   .with("ssh_inside", Script.resource(Container.class, "ssh-inside.sh").text())
                   .with("entry", entry);
-          node.start("start", start).awaitSuccess();
+          Command started = node.start("start", start);
+          started.awaitSuccess();
+          started.output("digest").ifPresent(digest -> context.provenance("container", digest));
           node.offerEntry(new String(node.read(entry), UTF_8).lines().toList());
         });
   }

@@ -47,4 +47,6 @@ if ((${#configs[@]})); then
   docker "${enter[@]}" bash -eo pipefail -s -- "$ssh_port" "${configs[@]%/config}" <<<"$ssh_inside"
 fi
 printf '%s\n' "${sortie_docker[@]}" "${enter[@]}" >"$entry"
+# An image that no registry has is known by its id.
+docker image inspect --format 'digest={{if .RepoDigests}}{{index .RepoDigests 0}}{{else}}{{.Id}}{{end}}' "$image" >>"$SORTIE_OUTPUT"
 echo "Started $name."

@@ -18,7 +18,7 @@ while IFS=, read -r index _ _ _ memory graphics; do
   [[ -n $clocks ]] || continue
   [[ $clocks == max ]] && wanted=$memory,$graphics || wanted=$clocks
   # Where it has no such clocks, nvidia-smi only warns.
-  as_root "$smi" --id="$index" --applications-clocks="$wanted" &&
-    [[ $'\n'$(query clocks.applications.memory,clocks.applications.graphics)$'\n' == *$'\n'"$index,$wanted"$'\n'* ]] ||
+  as_root "$smi" --id="$index" --applications-clocks="$wanted" || true
+  [[ $'\n'$(query clocks.applications.memory,clocks.applications.graphics)$'\n' == *$'\n'"$index,$wanted"$'\n'* ]] ||
     fail "GPU $index does not take the clocks $wanted. \"nvidia-smi -q -d SUPPORTED_CLOCKS\" lists those that it has."
 done <<<"$now"

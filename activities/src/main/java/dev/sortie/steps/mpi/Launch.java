@@ -32,18 +32,51 @@ final class Launch {
   private final List<Node> nodes;
   private final Node head;
 
+  private final String aside;
+
   Launch(Mpi.Settings settings, List<String> arguments, StepContext context) {
+    this(settings, arguments, context, context.nodes(), "");
+  }
+
+  /** A launch that is aside from the step's own work has a name. Its output is not shown. */
+  Launch(
+      Mpi.Settings settings,
+      List<String> arguments,
+      StepContext context,
+      List<Node> nodes,
+      String aside) {
     this.settings = settings;
     this.arguments = arguments;
     this.context = context;
-    nodes = context.nodes();
+    this.nodes = nodes;
+    this.aside = aside;
     head = nodes.get(0);
   }
 
-  void run() throws StepFailure {
-    context.forEachNode(this::prepare);
-    Fabric.check(settings.args(), context);
-    Command mpirun = head.start("mpirun", mpirun());
+  /** Those aside run side by side already, each from within its first node's work. */
+  private void forEachNode(StepContext.NodeAction action) throws StepFailure {
+    if (aside.isEmpty()) {
+      context.forEachNode(action);
+      return;
+    }
+    for (Node node : nodes) {
+      action.run(node);
+    }
+  }
+
+  private Command start(Node node, String key, Script script) throws StepFailure {
+    return aside.isEmpty()
+        ? node.start(key, script)
+        : node.start(aside + "-" + key, script.as(QUIET));
+  }
+
+  /** Returns mpirun, which has succeeded. */
+  Command run() throws StepFailure {
+    forEachNode(this::prepare);
+    if (aside.isEmpty()) {
+      Fabric.check(settings.args(), context);
+    }
+    Command mpirun = start(head, "mpirun", mpirun());
     Map<Integer, Command> daemons = startDaemons(mpirun);
     awaitRanks(mpirun, daemons);
     watch(mpirun, daemons);
@@ -54,6 +87,7 @@ final class Launch {
     for (Command daemon : daemons.values()) {
       daemon.await();
     }
+    return mpirun;
   }
 
   private void prepare(Node node) throws StepFailure {
@@ -63,7 +97,7 @@ final class Launch {
             .with("arguments", arguments)
             .with("agent", Script.resource(Launch.class, "agent.sh").text())
             .with("rank", Script.resource(Launch.class, "rank.sh").text());
-    node.start("prepare", script).awaitSuccess();
+    start(node, "prepare", script).awaitSuccess();
   }
 
   private Script mpirun() {
@@ -83,19 +117,19 @@ final class Launch {
       return daemons;
     }
     var hosts = nodes.stream().skip(1).map(this::host).toList();
-    Command requests = head.start("requests", plumbing(head, "requests.sh").with("hosts", hosts));
+    Command requests = start(head, "requests", plumbing(head, "requests.sh").with("hosts", hosts));
     if (mpirun.awaitAny(List.of(requests)).equals(mpirun) && mpirun.await() != 0) {
       requests.stop();
       return daemons;
     }
     requests.awaitSuccess();
     if (requests.output("complete").isPresent()) {
-      context.forEachNode(
+      forEachNode(
           node -> {
             if (node.rank() != head.rank()) {
               var line = new String(head.read(folder(head) + "/daemon-" + host(node)), UTF_8);
               var daemon = openMpi(node, "daemon.sh").with("sortie_daemon", line);
-              daemons.put(node.rank(), node.start("daemon", daemon));
+              daemons.put(node.rank(), start(node, "daemon", daemon));
             }
           });
     }
@@ -107,7 +141,7 @@ final class Launch {
     if (daemons.isEmpty()) {
       return;
     }
-    Command begun = head.start("begun", plumbing(head, "begun.sh"));
+    Command begun = start(head, "begun", plumbing(head, "begun.sh"));
     for (int seconds = 0; !begun.endsWithin(Duration.ofSeconds(1)); seconds++) {
       if (Stream.concat(Stream.of(mpirun), daemons.values().stream())
           .anyMatch(command -> command.endsWithin(Duration.ZERO))) {
@@ -133,7 +167,7 @@ final class Launch {
       running.remove(ended);
       if (ended.await() != 0) {
         // Daemons also fail when mpirun aborts the job, and then mpirun knows better why.
-        if (head.start("grace", plumbing(head, "grace.sh")).await() != 0) {
+        if (start(head, "grace", plumbing(head, "grace.sh")).await() != 0) {
           ended.awaitSuccess();
         }
         return;
@@ -142,7 +176,7 @@ final class Launch {
   }
 
   private void blame(Command mpirun, Map<Integer, Command> daemons) throws StepFailure {
-    var abort = new Abort(head.start("abort", plumbing(head, "abort.sh")).stdout());
+    var abort = new Abort(start(head, "abort", plumbing(head, "abort.sh")).stdout());
     if (abort.rank().isPresent()) {
       String rank = abort.rank().get();
       for (Node node : nodes) {
@@ -200,6 +234,9 @@ final class Launch {
   }
 
   private String folder(Node node) {
-    return node.scratchDirectory() + "/mpi/" + context.stepId();
+    return node.scratchDirectory()
+        + "/mpi/"
+        + context.stepId()
+        + (aside.isEmpty() ? "" : "." + aside);
   }
 }

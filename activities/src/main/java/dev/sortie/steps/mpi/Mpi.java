@@ -1,6 +1,8 @@
 package dev.sortie.steps.mpi;
 
+import dev.sortie.api.Command;
 import dev.sortie.api.Doc;
+import dev.sortie.api.Node;
 import dev.sortie.api.ShellText;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
@@ -53,6 +55,19 @@ public final class Mpi implements StepType<Mpi.Settings> {
   /** For types that build on this one: the command gets these arguments as {@code "$@"}. */
   public void run(Settings settings, List<String> arguments, StepContext context)
       throws StepFailure {
-    new Launch(settings, arguments, context).run();
+    launch(settings, arguments, context);
+  }
+
+  /** The same, and returns mpirun, which has succeeded. */
+  public static Command launch(Settings settings, List<String> arguments, StepContext context)
+      throws StepFailure {
+    return new Launch(settings, arguments, context).run();
+  }
+
+  /** On some of the nodes, under a name of its own. Its output is neither shown nor the step's. */
+  public static Command launchAside(
+      Settings settings, List<String> arguments, StepContext context, List<Node> nodes, String name)
+      throws StepFailure {
+    return new Launch(settings, arguments, context, nodes, name).run();
   }
 }

@@ -2,8 +2,10 @@ package dev.sortie.steps.nccltest;
 
 import static dev.sortie.api.Script.Trait.USER;
 
+import dev.sortie.api.Command;
 import dev.sortie.api.Default;
 import dev.sortie.api.Doc;
+import dev.sortie.api.Node;
 import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
@@ -14,7 +16,10 @@ import dev.sortie.steps.mpi.Mpi;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /** Measures a collective across the step's nodes with one of NVIDIA's nccl-tests. */
 public final class NcclTest implements StepType<NcclTest.Settings> {
@@ -30,7 +35,9 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
           Optional<Integer> slots,
       @Doc("The URL of the source archive to build where the collective's program is missing.")
           @Default("https://github.com/NVIDIA/nccl-tests/archive/refs/tags/v2.17.6.tar.gz")
-          String source) {
+          String source,
+      @Doc("Whether the step fails unless NCCL's log shows that it used EFA.") @Default("false")
+          boolean requireEfa) {
     public Settings {
       args = Words.of(args);
       Checks.slots(slots);
@@ -83,10 +90,73 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
               .as(USER);
       context.forEachNode(node -> node.start("build", build).awaitSuccess());
     }
-    var words = new ArrayList<>(List.of(wanted, settings.source()));
+    var words =
+        new ArrayList<>(List.of(wanted, settings.source(), String.valueOf(settings.requireEfa())));
     words.addAll(settings.args().isEmpty() ? USUAL_ARGS : settings.args());
     var ranks = new Mpi.Settings(script("measure.sh").text(), settings.slots(), List.of());
-    new Mpi().run(ranks, words, context);
+    Command test = Mpi.launch(ranks, words, context);
+    if (settings.requireEfa() && context.nodes().size() > 1 && !context.run().local()) {
+      requireEfa(test.stdout());
+    }
+    Map<String, Double> figures = context.minimums().isEmpty() ? Map.of() : context.measure(test);
+    for (var min : context.minimums().entrySet()) {
+      double whole = figures.getOrDefault(min.getKey(), Double.NaN);
+      if (whole < min.getValue() && context.nodes().size() > 1) {
+        context.notice("%s is below its min, so pairs of nodes are tested".formatted(min.getKey()));
+        findSlowNodes(
+            ranks, words, context, new Pairs.Shortfall(min.getKey(), whole, min.getValue()));
+        return;
+      }
+    }
+  }
+
+  /** A "NET/Socket" line alone says nothing: NCCL starts up over TCP in any case. */
+  static void requireEfa(String log) throws StepFailure {
+    var provider =
+        Pattern.compile("(?i)NET/OFI Selected provider is ([\\w;]+)")
+            .matcher(log)
+            .results()
+            .map(it -> it.group(1))
+            .toList();
+    Optional<String> other = provider.stream().filter(name -> !name.startsWith("efa")).findFirst();
+    if (log.contains("Using network Socket") || other.isPresent() || provider.isEmpty()) {
+      throw new StepFailure(
+          (log.contains("Using network Socket")
+                  ? "NCCL fell back to TCP"
+                  : other
+                      .map(name -> "NCCL used libfabric's provider " + name)
+                      .orElse("NCCL's log shows no use of EFA"))
+              + ", and `require_efa` is set. Check that the nodes have EFA, and that the aws-ofi-nccl plugin is on LD_LIBRARY_PATH.");
+    }
+  }
+
+  private static void findSlowNodes(
+      Mpi.Settings ranks, List<String> words, StepContext context, Pairs.Shortfall shortfall)
+      throws StepFailure {
+    List<Node> nodes = context.nodes();
+    Pairs.Round round =
+        (number, pairs) -> {
+          var figures = new ConcurrentHashMap<Pairs.Pair, Double>();
+          context.forEachNode(
+              node -> {
+                for (Pairs.Pair pair : pairs) {
+                  if (nodes.get(pair.first()).equals(node)) {
+                    var two = List.of(node, nodes.get(pair.second()));
+                    Command test = Mpi.launchAside(ranks, words, context, two, "pairs" + number);
+                    double figure = context.measure(test).getOrDefault(shortfall.metric(), 0.0);
+                    figures.put(pair, figure);
+                    context.notice(
+                        "nodes %d and %d: %s"
+                            .formatted(node.rank(), two.get(1).rank(), Pairs.number(figure)));
+                  }
+                }
+              });
+          return figures;
+        };
+    List<String> labels =
+        nodes.stream().map(node -> "node %d (%s)".formatted(node.rank(), node.ip())).toList();
+    Pairs.Verdict verdict = new Pairs(labels, shortfall, round).judge();
+    context.explain(verdict.slow().stream().map(nodes::get).toList(), verdict.text());
   }
 
   private static Script script(String file) {

@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# One rank. $1 is the program, $2 the source that it may have been built from, and the rest its arguments.
+# One rank. The arguments are the program, the source that it may have been built from, whether EFA
+# is required, and the program's own.
 wanted=$1 source=$2
-shift 2
+[[ $3 != true ]] || export NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=${NCCL_DEBUG_SUBSYS:+$NCCL_DEBUG_SUBSYS,}INIT,NET
+shift 3
 [[ $wanted != */* ]] || wanted=$(absolute "$wanted")
 program=$(find_program "$wanted" "$source")
 [[ -f $program && -x $program ]] ||

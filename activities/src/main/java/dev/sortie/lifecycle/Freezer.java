@@ -1,0 +1,131 @@
+package dev.sortie.lifecycle;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sortie.cluster.ClusterFailure;
+import dev.sortie.cluster.ec2.Ec2Provider;
+import dev.sortie.command.Threads;
+import dev.sortie.job.Job;
+import dev.sortie.job.JobRequest;
+import dev.sortie.job.Machines;
+import dev.sortie.reader.JobException;
+import dev.sortie.reader.JobReader;
+import dev.sortie.reader.Reading;
+import dev.sortie.session.Session;
+import dev.sortie.settings.StepTypes;
+import dev.sortie.store.Home;
+import dev.sortie.store.Store;
+import dev.sortie.upload.Frozen;
+import dev.sortie.upload.Snapshot;
+import dev.sortie.workflow.RunActivities;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Reads a job, and puts it and all that it sends into the store. */
+public final class Freezer {
+  private static final int GIT_SECONDS = 10;
+
+  private final Session session;
+  private final Store store;
+  private final Path userHome;
+  private final Map<List<String>, Snapshot> taken = new HashMap<>();
+
+  private Predicate<String> isSet = name -> true;
+
+  public Freezer(Session session) {
+    this.session = session;
+    store = session.home().store();
+    userHome = Home.userHome(session.environment());
+  }
+
+  /** The last says whether a secret is set. */
+  public Frozen freeze(StepTypes types, JobRequest request, Predicate<String> secrets)
+      throws JobException, ClusterFailure {
+    isSet = secrets;
+    Reading reading = read(types, request, 0);
+    String commit = commit(Path.of(reading.first().directory()));
+    reading.blobs().values().forEach(store::keep);
+    if (!reading.matrix()) {
+      return freeze(counted(reading.first(), types, request), commit);
+    }
+    var combinations = new ArrayList<RunActivities.Combination>();
+    for (Job job : reading.jobs()) {
+      Job whole = counted(job, types, request.child("", job.vars(), ""));
+      combinations.add(
+          new RunActivities.Combination(job.vars(), freeze(whole, commit).keepIn(store), null));
+    }
+    return new Frozen(reading.first(), List.of(), commit, combinations, reading.maxParallel());
+  }
+
+  private Reading read(StepTypes types, JobRequest request, int tagged) throws JobException {
+    return new JobReader(types, tagged).knowing(store::specOf).readWhole(request, userHome, isSet);
+  }
+
+  /** A job that takes all instances with its tags is read again once they are counted. */
+  private Job counted(Job job, StepTypes types, JobRequest request)
+      throws JobException, ClusterFailure {
+    if (!(job.cluster().machines() instanceof Machines.Ec2 ec2 && ec2.uncounted())) {
+      return job;
+    }
+    Reading again =
+        read(
+            types, request, ((Ec2Provider) session.newProvider(job.cluster(), text -> {})).count());
+    again.blobs().values().forEach(store::keep);
+    return again.first();
+  }
+
+  private Frozen freeze(Job job, String commit) throws JobException {
+    var files = new ArrayList<Snapshot>();
+    for (List<String> patterns : job.fileSelections()) {
+      try {
+        if (!taken.containsKey(patterns)) {
+          taken.put(patterns, Snapshot.take(store, Path.of(job.directory()), userHome, patterns));
+        }
+        files.add(taken.get(patterns));
+      } catch (IOException e) {
+        throw new JobException(List.of("a file to upload cannot be read: " + e));
+      }
+    }
+    return new Frozen(job, files, commit, List.of(), 1);
+  }
+
+  /** With "-dirty" after it if tracked files have changed. */
+  private static String commit(Path folder) {
+    if (Stream.iterate(folder, Objects::nonNull, Path::getParent)
+        .noneMatch(it -> Files.exists(it.resolve(".git")))) {
+      return "";
+    }
+    try {
+      Process git =
+          new ProcessBuilder(
+                  "git",
+                  "--no-optional-locks",
+                  "describe",
+                  "--always",
+                  "--dirty",
+                  "--abbrev=12",
+                  "--exclude=*")
+              .directory(folder.toFile())
+              .redirectError(ProcessBuilder.Redirect.DISCARD)
+              .start();
+      if (git.waitFor(GIT_SECONDS, TimeUnit.SECONDS)) {
+        return new String(git.getInputStream().readAllBytes(), UTF_8).strip();
+      }
+      git.destroy();
+      return "";
+    } catch (IOException noGit) {
+      return "";
+    } catch (InterruptedException e) {
+      throw Threads.letGo();
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.sortie.metrics;
+
+import dev.sortie.api.StepFailure;
+import dev.sortie.run.Figures;
+import dev.sortie.settings.Scalars;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
+import java.util.stream.Stream;
+
+/** Reads the tables of the OSU micro-benchmarks. The metrics are those of the log's first. */
+final class Osu implements Parser {
+  static final String NAME = "osu";
+  static final Map<String, String> UNITS =
+      Map.of("latency_min", "us", "latency_max", "us", "bandwidth_peak", "MB/s");
+
+  private static final int MOST_ROWS = 1000;
+  private static final int MOST_TABLES = 64;
+  private static final Pattern TITLE = Pattern.compile("# *OSU .*Test.*");
+  private static final Pattern HEADER = Pattern.compile("# *(Size|Avg Latency).*");
+  private static final Pattern COLUMN =
+      Pattern.compile(
+          "Size|(?:\\w+ ){0,2}?(?:Latency|Lat)\\s*\\(us\\)|(?:Bi-)?Bandwidth\\s*\\(MB/s\\)|MB/s|\\S+");
+  private static final Pattern ROW =
+      Pattern.compile("\\d[\\d.]*(\\s+(\\d[\\d.]*|-?nan|inf|Pass|Fail))*");
+
+  private final List<List<Map<String, Double>>> tables = new ArrayList<>();
+  private List<String> columns = List.of();
+
+  @Override
+  public void accept(String line) throws StepFailure {
+    String text = NcclNoise.remove(line.replaceFirst("^\\[\\d+] ", ""));
+    if (TITLE.matcher(text).matches() && tables.size() < MOST_TABLES) {
+      tables.add(new ArrayList<>());
+      columns = List.of();
+    } else if (!tables.isEmpty() && HEADER.matcher(text).matches()) {
+      columns = COLUMN.matcher(text.substring(1)).results().map(it -> column(it.group())).toList();
+    } else if (!columns.isEmpty() && ROW.matcher(text).matches()) {
+      row(text);
+    }
+  }
+
+  private void row(String text) throws StepFailure {
+    String[] cells = text.split("\\s+", -1);
+    if (text.contains("Fail")) {
+      throw new StepFailure("the OSU benchmark found wrong values: " + Lines.shorten(text));
+    }
+    if (cells.length != columns.size()) {
+      throw new StepFailure(
+          "the OSU benchmark printed a row that does not fit its header: " + Lines.shorten(text));
+    }
+    var row = new LinkedHashMap<String, Double>();
+    for (int i = 0; i < cells.length; i++) {
+      try {
+        if (!cells[i].equals("Pass")) {
+          row.putIfAbsent(columns.get(i), Scalars.number(cells[i]));
+        }
+      } catch (IllegalArgumentException e) {
+        throw new StepFailure(
+            "the OSU benchmark printed %s for a number".formatted(Scalars.quote(cells[i])));
+      }
+    }
+    var table = tables.get(tables.size() - 1);
+    if (table.size() < MOST_ROWS) {
+      table.add(row);
+    }
+  }
+
+  private static String column(String heading) {
+    String name =
+        heading.toLowerCase(Locale.ROOT).replaceAll("\\s*\\(.*\\)", "").replaceAll("\\W+", "_");
+    return switch (name) {
+      case "avg_latency" -> "latency";
+      case "bi_bandwidth", "mb_s" -> "bandwidth";
+      default -> name;
+    };
+  }
+
+  @Override
+  public Figures finish() throws StepFailure {
+    if (tables.isEmpty()) {
+      return Figures.NONE;
+    }
+    var named = new LinkedHashMap<String, List<Map<String, Double>>>();
+    for (var table : tables) {
+      if (table.isEmpty()) {
+        throw new StepFailure("the OSU benchmark started but printed no rows");
+      }
+      named.put(named.isEmpty() ? NAME : NAME + "-" + (named.size() + 1), table);
+    }
+    var metrics = new LinkedHashMap<String, Double>();
+    values("latency").min().ifPresent(value -> metrics.put("latency_min", value));
+    values("latency").max().ifPresent(value -> metrics.put("latency_max", value));
+    values("bandwidth").max().ifPresent(value -> metrics.put("bandwidth_peak", value));
+    return new Figures(metrics, named);
+  }
+
+  private DoubleStream values(String column) {
+    return tables.get(0).stream()
+        .flatMap(row -> Stream.ofNullable(row.get(column)))
+        .mapToDouble(it -> it);
+  }
+}

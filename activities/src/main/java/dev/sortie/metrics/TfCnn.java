@@ -1,0 +1,45 @@
+package dev.sortie.metrics;
+
+import dev.sortie.api.StepFailure;
+import dev.sortie.run.Figures;
+import dev.sortie.settings.Scalars;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads tf_cnn_benchmarks' total. Its lines for each step are one rank's, and are not taken. */
+final class TfCnn implements Parser {
+  static final String NAME = "tf-cnn";
+  static final Map<String, String> UNITS = Map.of("images_per_sec", "images/s");
+
+  private static final Pattern TOTAL = Pattern.compile("total images/sec: *(\\S+)");
+
+  private @Nullable String total;
+  private boolean stepped;
+
+  @Override
+  public void accept(String line) {
+    var match = TOTAL.matcher(line);
+    if (match.find()) {
+      total = match.group(1);
+    } else {
+      stepped |= line.contains("images/sec:");
+    }
+  }
+
+  @Override
+  public Figures finish() throws StepFailure {
+    if (total == null && stepped) {
+      throw new StepFailure("tf_cnn_benchmarks was cut off: it printed no \"total images/sec\"");
+    }
+    try {
+      return total == null
+          ? Figures.NONE
+          : new Figures(Map.of("images_per_sec", Scalars.number(total)), Map.of());
+    } catch (IllegalArgumentException e) {
+      throw new StepFailure(
+          "tf_cnn_benchmarks printed %s for its total"
+              .formatted(Scalars.quote(String.valueOf(total))));
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.sortie.report;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sortie.job.Iteration;
+import dev.sortie.results.Changes;
+import dev.sortie.run.StepRecord;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+
+/** A bar for each step that has run. */
+final class Timeline {
+  private static final int MOST_BARS = 200;
+  private static final int WIDTH = 1100;
+  private static final int LEFT = 330;
+  private static final int RIGHT = WIDTH - 60;
+  private static final int ROW = 17;
+  private static final int LONGEST_LABEL = 48;
+
+  private Timeline() {}
+
+  static void draw(Page page, List<StepRecord> all, Instant start, Instant end) {
+    List<StepRecord> steps = all.stream().filter(step -> step.started() != null).toList();
+    if (steps.isEmpty()) {
+      return;
+    }
+    double scale = (RIGHT - LEFT) / Math.max(0.001, seconds(start, end));
+    var svg = new StringBuilder();
+    int top = 0;
+    for (StepRecord step : steps.subList(0, Math.min(steps.size(), MOST_BARS))) {
+      Instant began = Objects.requireNonNull(step.started());
+      double took = step.status().ended() ? step.seconds() : seconds(began, end);
+      long from = LEFT + Math.round(scale * Math.max(0, seconds(start, began)));
+      long width = Math.max(2, Math.round(scale * took));
+      String label = (step.id() + "  " + Iteration.label(step.vars())).strip();
+      svg.append(
+          "<text y=\"%d\" x=\"%d\">%s</text><rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"11\" rx=\"2\"><title>%s</title></rect><text y=\"%1$d\" x=\"%d\">%s s</text>"
+              .formatted(
+                  top + 12,
+                  step.group() == null ? 0 : 14,
+                  Page.escape(
+                      label
+                          .codePoints()
+                          .limit(LONGEST_LABEL)
+                          .mapToObj(Character::toString)
+                          .collect(joining())),
+                  step.status().word(),
+                  from,
+                  top + 3,
+                  width,
+                  Page.escape(label + ": " + step.status().word()),
+                  from + width + 5,
+                  Changes.number(took, 2)));
+      top += ROW;
+    }
+    page.heading("Timeline");
+    page.markup(
+        "<figure><svg role=\"img\" aria-label=\"Timeline\" viewBox=\"0 0 %d %d\">%s</svg></figure>\n"
+            .formatted(WIDTH, top, svg));
+    if (steps.size() > MOST_BARS) {
+      page.note("The first %d of %d steps.".formatted(MOST_BARS, steps.size()));
+    }
+  }
+
+  private static double seconds(Instant from, Instant to) {
+    return Duration.between(from, to).toMillis() / 1000.0;
+  }
+}

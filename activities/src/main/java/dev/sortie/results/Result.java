@@ -1,0 +1,103 @@
+package dev.sortie.results;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sortie.run.Figure;
+import dev.sortie.run.RunRecord;
+import dev.sortie.run.Status;
+import dev.sortie.store.RunFolder;
+import dev.sortie.store.Store;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What a stored run has measured: the part of {@code run.json} that is quick to read.
+ *
+ * @param figures null in a record that has them only in its steps
+ */
+public record Result(
+    String id,
+    String key,
+    String job,
+    Status status,
+    Instant started,
+    Map<String, String> params,
+    Map<String, String> provenance,
+    List<Figure> figures) {
+  public Result {
+    provenance = provenance == null ? Map.of() : provenance;
+  }
+
+  public static Result of(RunRecord run) {
+    List<Figure> figures =
+        !run.figures().isEmpty()
+            ? run.figures()
+            : run.steps().stream()
+                .filter(step -> step.keptFrom() == null)
+                .flatMap(
+                    step ->
+                        step.metrics().entrySet().stream()
+                            .map(
+                                it ->
+                                    new Figure(
+                                        step.id(),
+                                        step.vars(),
+                                        it.getKey(),
+                                        it.getValue(),
+                                        "",
+                                        null,
+                                        null,
+                                        false)))
+                .toList();
+    return new Result(
+        run.id(),
+        run.key(),
+        run.job(),
+        run.status(),
+        run.started(),
+        run.params(),
+        run.provenance(),
+        figures);
+  }
+
+  /** Empty until the run has ended. */
+  public static Optional<Result> in(RunFolder folder) {
+    return folder
+        .finalRecord(Result.class)
+        .flatMap(it -> it.figures == null ? folder.record().map(Result::of) : Optional.of(it));
+  }
+
+  /** The job's runs that have figures, the oldest first. */
+  public static List<Result> ofJob(Store store, String job) {
+    var results =
+        new ArrayList<>(
+            store.all().parallelStream()
+                .flatMap(folder -> in(folder).stream())
+                .filter(it -> it.job.equals(job) && !it.figures.isEmpty())
+                .toList());
+    Collections.reverse(results);
+    return results;
+  }
+
+  /** What must be the same for two runs' figures to be compared. */
+  public String hardware() {
+    String type = provenance.getOrDefault("instance_type", "");
+    return Stream.of(
+            provenance.get("nodes")
+                + " x "
+                + (type.isEmpty() ? provenance.getOrDefault("cpu", "node") : type),
+            type.isEmpty() ? provenance.getOrDefault("gpu", "") : "")
+        .filter(part -> !part.isEmpty())
+        .collect(joining(", "));
+  }
+
+  /** Equal for the figures that make one history. */
+  public List<Object> series(Figure figure) {
+    return List.of(job, params, hardware(), figure.step(), figure.vars(), figure.metric());
+  }
+}

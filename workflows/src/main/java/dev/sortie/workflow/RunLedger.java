@@ -1,0 +1,110 @@
+package dev.sortie.workflow;
+
+import dev.sortie.job.ClusterSpec;
+import dev.sortie.job.Job;
+import dev.sortie.job.JobRequest;
+import dev.sortie.job.Step;
+import dev.sortie.run.RunRecord;
+import dev.sortie.run.RunRef;
+import dev.sortie.run.Status;
+import dev.sortie.run.StepRecord;
+import dev.sortie.run.Turn;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The state of a run: what becomes {@code run.json}. */
+final class RunLedger extends Ledger {
+  private final RunActivities store = Stubs.local();
+  private final JobRequest request;
+  private final Instant started;
+  private final Map<Integer, RunRecord> children = new TreeMap<>();
+  private @Nullable Job job;
+  private @Nullable Instant deadline;
+
+  RunLedger(RunRef run, JobRequest request, Instant started) {
+    super(run);
+    this.request = request;
+    this.started = started;
+  }
+
+  /** For a matrix run, which has neither steps nor machines of its own. */
+  void name(Job planned) {
+    job = planned;
+    changed();
+  }
+
+  void plan(Job planned) {
+    job = planned;
+    Duration limit = planned.cluster().maxDuration();
+    // A named cluster has a deadline of its own, which comes with the lease.
+    deadline = limit == null || planned.cluster().name() != null ? null : started.plus(limit);
+    reset(planned.topLevel(), null);
+  }
+
+  Job job() {
+    return Objects.requireNonNull(job);
+  }
+
+  @Nullable Instant deadline() {
+    return deadline;
+  }
+
+  void deadline(@Nullable Instant moved) {
+    deadline = moved;
+    changed();
+  }
+
+  /** The place is its number in the matrix. */
+  void child(int place, RunRecord record) {
+    children.put(place, record.stub());
+    changed();
+  }
+
+  @Override
+  ClusterSpec spec() {
+    return job().cluster();
+  }
+
+  @Override
+  @Nullable Turn turn() {
+    return null;
+  }
+
+  @Override
+  StepRecord pending(Step step, @Nullable String group) {
+    return StepRecord.pending(step, group, ranks(step).size(), job().vars(), null);
+  }
+
+  @Override
+  void write() {
+    store.save(snapshot());
+  }
+
+  RunRecord snapshot() {
+    return new RunRecord(
+            RunRecord.FORMAT,
+            run().id(),
+            run().key(),
+            revision(),
+            job == null ? "" : job.name(),
+            Status.RUNNING,
+            null,
+            started,
+            null,
+            null,
+            deadline,
+            null,
+            request,
+            job == null ? request.params() : job.params(),
+            nodes(),
+            List.of(),
+            warnings(),
+            List.of())
+        .withParts(steps(), List.of(), List.copyOf(children.values()));
+  }
+}

@@ -1,0 +1,119 @@
+package dev.sortie.workflow;
+
+import dev.sortie.job.Job;
+import dev.sortie.job.Step;
+import dev.sortie.run.SweepCall;
+import io.temporal.workflow.CancellationScope;
+import io.temporal.workflow.Workflow;
+import io.temporal.workflow.WorkflowInit;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs iterations in order, each in a scope of its own. It replaces no node: it returns, and its
+ * parent has the node replaced and the iteration run again from its start.
+ */
+public final class SweepRun implements SweepWorkflow {
+  private static final int LONGEST_HISTORY = 2000;
+  private static final long LARGEST_HISTORY = 4L << 20;
+  private static final int MOST_WARNINGS = 10;
+
+  private final SweepCall call;
+  private final IterationLedger ledger;
+  private final Fleet fleet;
+  private final Scheduler scheduler;
+  private final Queue<Optional<String>> answers = new ArrayDeque<>();
+
+  @WorkflowInit
+  public SweepRun(SweepCall call) {
+    this.call = call;
+    ledger = new IterationLedger(call);
+    fleet = new Fleet(call.spec(), ledger, new Referral(call.mayRecover()));
+    fleet.adopt(call.fleet());
+    scheduler = new Scheduler(ledger, fleet, Job.Part.WHOLE, Set.of(), this::restoreOutside);
+  }
+
+  @Override
+  public SweepCall.Result run(SweepCall unused) {
+    SweepCall.Pace pace = call.pace();
+    int number = call.from().number();
+    String error = null;
+    try {
+      for (; number <= call.count() && hasRoom(); number++) {
+        CancellationScope.throwCanceled();
+        Instant began = Scopes.now();
+        Step step = ledger.begin(number, pace);
+        if (step != null) {
+          scheduler.runIteration(step);
+          pace = pace.after(Duration.between(began, Scopes.now()));
+        }
+      }
+    } catch (RuntimeException e) {
+      error = Scopes.isCancel(e) ? null : Scopes.reason(e);
+    }
+    ledger.tryToSave();
+    return new SweepCall.Result(
+        number,
+        error,
+        fleet.state(),
+        pace,
+        ledger.warnings().stream().distinct().limit(MOST_WARNINGS).toList());
+  }
+
+  private static boolean hasRoom() {
+    return Workflow.getInfo().getHistoryLength() < LONGEST_HISTORY
+        && Workflow.getInfo().getHistorySize() < LARGEST_HISTORY;
+  }
+
+  private void restoreOutside() {
+    Workflow.newUntypedExternalWorkflowStub(Workflow.getInfo().getParentWorkflowId().orElseThrow())
+        .signal(RESTORE, call.from().sweep(), fleet.boots());
+    Workflow.await(() -> !answers.isEmpty());
+    Optional<String> error = answers.remove();
+    if (error.isPresent()) {
+      throw Scopes.failure(error.get());
+    }
+  }
+
+  @Override
+  public void restoreSetup(String sweep, Map<Integer, String> boots) {
+    scheduler.restoreFor(sweep, boots);
+  }
+
+  @Override
+  public void restored(@Nullable String error) {
+    answers.add(Optional.ofNullable(error));
+  }
+
+  @Override
+  public void halt(String why) {
+    ledger.halt(why);
+  }
+
+  /** Has a loss looked into once, as a run that could recover would, and then leaves it be. */
+  private static final class Referral implements Replacer {
+    private boolean possible;
+
+    Referral(boolean possible) {
+      this.possible = possible;
+    }
+
+    @Override
+    public boolean possible() {
+      return possible && !CancellationScope.current().isCancelRequested();
+    }
+
+    @Override
+    public boolean replace(List<Integer> ranks, Set<Integer> slow) {
+      possible = false;
+      return false;
+    }
+  }
+}

@@ -1,0 +1,148 @@
+package dev.sortie.workflow;
+
+import dev.sortie.job.Action;
+import dev.sortie.job.Reference;
+import dev.sortie.job.Step;
+import dev.sortie.run.Status;
+import dev.sortie.run.SweepCall;
+import dev.sortie.run.Turn;
+import io.temporal.workflow.Async;
+import io.temporal.workflow.CancellationScope;
+import io.temporal.workflow.ChildWorkflowCancellationType;
+import io.temporal.workflow.ChildWorkflowOptions;
+import io.temporal.workflow.Workflow;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a step with {@code foreach} through its batches, and mends the cluster for them. */
+final class Sweeper {
+  private final Ledger ledger;
+  private final Fleet fleet;
+  private final SetupKeeper setup;
+  private final Map<String, Map<Integer, String>> reboots = new HashMap<>();
+
+  Sweeper(Ledger ledger, Fleet fleet, SetupKeeper setup) {
+    this.ledger = ledger;
+    this.fleet = fleet;
+    this.setup = setup;
+  }
+
+  /**
+   * In a repeat of {@code setup}, nothing is restored first, and the step's record stays as it is.
+   */
+  Status run(Step step, Action.Sweep sweep, boolean repeat) {
+    if (sweep.count() == 0) {
+      return Status.SKIPPED;
+    }
+    if (!repeat) {
+      ledger.update(step, record -> record.running(1, Scopes.now()));
+      ledger.save();
+    }
+    Turn outer = ledger.turn();
+    String name = (outer == null ? "" : outer.path() + "/") + step.id();
+    var pace = new SweepCall.Pace(Duration.ZERO, 0);
+    for (int next = 1; next <= sweep.count(); ) {
+      CancellationScope.throwCanceled();
+      if (!repeat) {
+        fleet.mend();
+        setup.restore();
+      }
+      int epoch = fleet.epoch();
+      SweepCall.Result result =
+          batch(call(step, sweep, new Turn(name, sweep.blob(), next), pace), repeat);
+      List<Integer> lost = fleet.absorb(result.fleet(), epoch);
+      ledger.warn(result.warnings());
+      next = result.next();
+      pace = result.pace();
+      if (result.error() != null) {
+        fleet.mend();
+        if (lost.isEmpty() || fleet.anyLost()) {
+          throw Scopes.failure(
+              "in iteration %d of %d: %s".formatted(next, sweep.count(), result.error()));
+        }
+        if (repeat) {
+          throw new SetupKeeper.Overtaken();
+        }
+      }
+    }
+    return Status.SUCCEEDED;
+  }
+
+  /** A batch has met these boots, and waits for the steps outside it to be repeated. */
+  void restoreFor(String sweep, Map<Integer, String> boots) {
+    reboots.put(sweep, boots);
+  }
+
+  private SweepCall call(Step step, Action.Sweep sweep, Turn from, SweepCall.Pace pace) {
+    var outside =
+        sweep.references().stream().map(Reference::step).distinct().map(ledger::step).toList();
+    return new SweepCall(
+        ledger.run(),
+        ledger.spec(),
+        ledger.nodes(),
+        from,
+        sweep.count(),
+        ledger.step(step.id()).group(),
+        outside,
+        fleet.state(),
+        fleet.mayRecover(),
+        pace);
+  }
+
+  /** Returns when the child has ended, also after a cancel. */
+  private SweepCall.Result batch(SweepCall call, boolean repeat) {
+    CancellationScope caller = CancellationScope.current();
+    String sweep = call.from().sweep();
+    var child =
+        Workflow.newChildWorkflowStub(
+            SweepWorkflow.class,
+            ChildWorkflowOptions.newBuilder()
+                .setWorkflowId(
+                    "%s/foreach/%s/%s"
+                        .formatted(call.run().id(), call.from().path(), Workflow.randomUUID()))
+                .setStaticSummary(sweep + " from " + call.from().number())
+                .setCancellationType(ChildWorkflowCancellationType.WAIT_CANCELLATION_COMPLETED)
+                .build());
+    var result = Workflow.<SweepCall.Result>newPromise();
+    var own =
+        Workflow.newDetachedCancellationScope(
+            () -> result.completeFrom(Async.function(child::run, call)));
+    own.run();
+    Scopes.regardless(
+        () -> {
+          var unused = Workflow.getWorkflowExecution(child).getFailure();
+          while (!result.isCompleted()) {
+            Workflow.await(
+                () ->
+                    result.isCompleted()
+                        || reboots.containsKey(sweep)
+                        || caller.isCancelRequested() != own.isCancelRequested());
+            Map<Integer, String> boots = reboots.remove(sweep);
+            if (caller.isCancelRequested() && !own.isCancelRequested()) {
+              Optional.ofNullable(ledger.halt())
+                  .ifPresent(why -> Scopes.tell(() -> child.halt(why)));
+              own.cancel();
+            }
+            if (boots != null) {
+              fleet.noteBoots(boots, false);
+              String error = repeat ? null : restore();
+              Scopes.tell(() -> child.restored(error));
+            }
+          }
+        });
+    return result.get();
+  }
+
+  private @Nullable String restore() {
+    try {
+      setup.restore();
+      return null;
+    } catch (RuntimeException e) {
+      return Scopes.reason(e);
+    }
+  }
+}
