@@ -8,6 +8,7 @@ import dev.sortie.run.Json;
 import dev.sortie.settings.Scalars;
 import java.util.DoubleSummaryStatistics;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
@@ -86,6 +87,6 @@ final class MlPerf implements Parser {
     if (throughputs.getCount() > 0) {
       metrics.put("throughput", throughputs.getAverage());
     }
-    return new Figures(metrics, Map.of());
+    return new Figures(metrics, Map.of(NAME, List.of(metrics)));
   }
 }

@@ -8,6 +8,9 @@ interface Parser {
   /** Takes the next line, without control codes. Of a very long one it gets only the start. */
   void accept(String line) throws StepFailure;
 
-  /** Returns no figures if the tool left no trace, and fails if it left only part of its report. */
+  /**
+   * Returns no figures if the tool left no trace, and fails if it left only part of its report. Any
+   * figures come with a table.
+   */
   Figures finish() throws StepFailure;
 }

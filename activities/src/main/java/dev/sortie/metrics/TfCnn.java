@@ -3,6 +3,7 @@ package dev.sortie.metrics;
 import dev.sortie.api.StepFailure;
 import dev.sortie.run.Figures;
 import dev.sortie.settings.Scalars;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,10 +33,12 @@ final class TfCnn implements Parser {
     if (total == null && stepped) {
       throw new StepFailure("tf_cnn_benchmarks was cut off: it printed no \"total images/sec\"");
     }
+    if (total == null) {
+      return Figures.NONE;
+    }
     try {
-      return total == null
-          ? Figures.NONE
-          : new Figures(Map.of("images_per_sec", Scalars.number(total)), Map.of());
+      var row = Map.of("images_per_sec", Scalars.number(total));
+      return new Figures(row, Map.of(NAME, List.of(row)));
     } catch (IllegalArgumentException e) {
       throw new StepFailure(
           "tf_cnn_benchmarks printed %s for its total"

@@ -98,6 +98,8 @@ public final class Schedules {
             .setWorkflowId(name)
             .setTaskQueue(JobWorkflow.TASK_QUEUE)
             .setStaticSummary(job + ", " + timing)
+            // The SDK cannot describe a schedule that has the one without the other.
+            .setStaticDetails("Started by the schedule " + name + ".")
             .build();
     var schedule =
         Schedule.newBuilder()

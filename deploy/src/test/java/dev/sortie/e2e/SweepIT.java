@@ -154,7 +154,11 @@ class SweepIT {
 
   private static List<String> qdiscs() {
     return Stream.of(1, 2, 3)
-        .map(node -> lab.root(node, "tc qdisc show dev ens5 | sed 's/refcnt [0-9]*//'"))
+        .map(
+            node ->
+                lab.root(
+                    node,
+                    "tc qdisc show dev ens5 | sed -E 's/(refcnt|direct_packets_stat) [0-9]*//'"))
         .toList();
   }
 }

@@ -20,14 +20,7 @@ public final class Gates {
   public record Miss(@Nullable Integer rank, String reason) {}
 
   public static Optional<Miss> firstMiss(Step.Results wanted, Yield taken) {
-    boolean parsed =
-        !taken.tables().isEmpty()
-            || taken.metrics().keySet().stream()
-                .anyMatch(
-                    name ->
-                        !wanted.metrics().containsKey(name)
-                            || wanted.metrics().get(name).pattern() == null);
-    if (wanted.parser() != null && !parsed) {
+    if (wanted.parser() != null && taken.tables().isEmpty()) {
       return Optional.of(new Miss(null, "no node printed a " + wanted.parser() + " table"));
     }
     for (var entry : wanted.metrics().entrySet()) {
