@@ -15,6 +15,7 @@ import dev.sortie.session.Session;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
+import dev.sortie.store.StoreFailure;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -58,7 +59,16 @@ public final class Judge {
     store = session.home().store();
   }
 
+  /** A run must get its final record even if this cannot be done. */
   public RunRecord conclude(RunRecord outline) {
+    try {
+      return complete(outline);
+    } catch (StoreFailure e) {
+      return outline.warned("its figures could not be gathered and compared: " + e.getMessage());
+    }
+  }
+
+  private RunRecord complete(RunRecord outline) {
     RunRecord run = store.whole(outline);
     if (!run.runs().isEmpty()) {
       var regressions = run.runs().stream().flatMap(child -> child.regressions().stream()).toList();

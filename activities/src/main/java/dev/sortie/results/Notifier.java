@@ -13,7 +13,10 @@ import dev.sortie.run.Status;
 import dev.sortie.session.Session;
 import dev.sortie.steps.submit.Post;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.StoreFailure;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Sends the one message that a job's {@code notify} asks for. */
@@ -22,6 +25,9 @@ public final class Notifier {
   private static final int TRIES = 3;
   private static final int PAUSE_MILLIS = 2000;
   private static final int MOST_LINES = 20;
+
+  /** By the run's key. While the store is full, a run's end is tried again and again. */
+  private static final Map<String, String> UNRECORDED = new ConcurrentHashMap<>();
 
   private final Session session;
 
@@ -37,10 +43,15 @@ public final class Notifier {
     if (notify == null || notify.on().stream().noneMatch(on -> applies(on, run))) {
       return run;
     }
-    String trouble =
-        folder
-            .recall(SENT, String.class)
-            .orElseGet(() -> folder.remember(SENT, String.class, send(notify, run)));
+    String trouble = folder.recall(SENT, String.class).orElseGet(() -> UNRECORDED.get(run.key()));
+    if (trouble == null) {
+      trouble = send(notify, run);
+      try {
+        folder.remember(SENT, String.class, trouble);
+      } catch (StoreFailure e) {
+        UNRECORDED.put(run.key(), trouble);
+      }
+    }
     return trouble.isEmpty() ? run : run.warned("no notification was sent: " + trouble);
   }
 

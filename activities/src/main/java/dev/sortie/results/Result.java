@@ -7,6 +7,7 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
+import dev.sortie.store.StoreFailure;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /**
  * What a stored run has measured: the part of {@code run.json} that is quick to read.
@@ -65,11 +67,19 @@ public record Result(
         figures);
   }
 
-  /** Empty until the run has ended. */
+  /**
+   * Empty until the run has ended. One damaged record must not cost every later run its history.
+   */
   public static Optional<Result> in(RunFolder folder) {
-    return folder
-        .finalRecord(Result.class)
-        .flatMap(it -> it.figures == null ? folder.record().map(Result::of) : Optional.of(it));
+    try {
+      return folder
+          .finalRecord(Result.class)
+          .filter(it -> it.job != null)
+          .flatMap(it -> it.figures == null ? folder.record().map(Result::of) : Optional.of(it));
+    } catch (StoreFailure e) {
+      LoggerFactory.getLogger(Result.class).warn("left out: {}", e.getMessage());
+      return Optional.empty();
+    }
   }
 
   /** The job's runs that have figures, the oldest first. */

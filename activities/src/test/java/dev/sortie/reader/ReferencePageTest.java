@@ -15,7 +15,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ReferencePageTest {
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/job-file.md", "docs/ec2.md", "docs/launchers.md"})
+  @ValueSource(
+      strings = {
+        "README.md",
+        "docs/job-file.md",
+        "docs/ec2.md",
+        "docs/launchers.md",
+        "docs/sweeps.md",
+        "docs/results.md"
+      })
   void everyExampleOnThePageIsAValidJob(String file, @TempDir Path home) throws Exception {
     String page = Files.readString(Path.of("..", file));
     Files.writeString(home.resolve("train.py"), "");
@@ -35,7 +43,10 @@ class ReferencePageTest {
       }
       String text = example.contains("steps:") ? example : example + "steps: [{run: x}]";
       var request = new JobRequest(null, text, params, null, null, null);
-      assertThat(new JobReader(StepTypes.installed()).read(request, home, name -> false).steps())
+      assertThat(
+              new JobReader(StepTypes.installed())
+                  .read(request, home, "ALERT_WEBHOOK"::equals)
+                  .steps())
           .isNotEmpty();
     }
   }

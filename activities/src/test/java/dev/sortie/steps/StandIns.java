@@ -57,6 +57,7 @@ public final class StandIns {
                         .collect(Collectors.joining(" ", name + "=(", ")\n"))));
     var builder = new ProcessBuilder("bash", "-eo", "pipefail", "-c", text + script.text());
     builder.environment().put("ROOT", root.toString());
+    builder.environment().put("SORTIE_OUTPUT", root.resolve("output").toString());
     builder.environment().put("PATH", root + "/bin:/usr/bin:/bin:/usr/sbin:/sbin");
     Process process = builder.directory(root.toFile()).redirectErrorStream(true).start();
     process.getOutputStream().close();

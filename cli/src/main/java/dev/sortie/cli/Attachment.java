@@ -10,6 +10,7 @@ import dev.sortie.view.Summary;
 import dev.sortie.view.View;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.stream.Stream;
 
 /** Shows a run until it ends. The run does not depend on being watched. */
 final class Attachment {
@@ -62,7 +63,10 @@ final class Attachment {
 
   /** The results on stdout; what went wrong and what to do next on stderr. */
   static void report(RunHandle run, RunRecord latest, boolean json) throws IOException {
-    RunRecord record = latest.status().ended() ? latest : run.site().home().store().whole(latest);
+    boolean over =
+        Stream.concat(Stream.of(latest), latest.runs().stream())
+            .allMatch(it -> it.status().ended());
+    RunRecord record = over ? latest : run.site().home().store().whole(latest);
     if (json) {
       Site.printJson(record);
     } else {

@@ -61,7 +61,7 @@ class CommandLineIT {
             .exits(2);
 
     assertThat(refusal.err())
-        .contains("wrong.yaml:3:5", "attempts", "wrong.yaml:4:", "wrong.yaml:6:5", "foreach")
+        .contains("wrong.yaml:3:5", "attempts", "wrong.yaml:4:", "wrong.yaml:6:15", "foreach")
         .doesNotContain("Exception");
     assertThat(fresh.engine().get("server_pid").isNull()).isTrue();
   }

@@ -283,6 +283,7 @@ class ContainerIT {
   }
 
   @Test
+  @Tag("heavy")
   void namedClusterKeepsItsContainerForLaunchersAndTheUser() {
     Needs.tools("script");
     String job =

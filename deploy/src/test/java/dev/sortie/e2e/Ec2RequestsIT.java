@@ -197,7 +197,7 @@ class Ec2RequestsIT {
   @CsvSource({
     "false, 400, VcpuLimitExceeded, REFUSED, \"Running On-Demand P instances\"",
     "true, 400, MaxSpotInstanceCountExceeded, REFUSED, \"All P Spot Instance Requests\"",
-    "prefer, 400, MaxSpotInstanceCountExceeded, NO_CAPACITY, 1 spot g4dn.xlarge",
+    "prefer, 400, MaxSpotInstanceCountExceeded, NO_CAPACITY, 1 spot p4d.24xlarge",
     "false, 403, UnauthorizedOperation, REFUSED, ec2:RunInstances is denied",
     "false, 500, InsufficientInstanceCapacity, NO_CAPACITY, InsufficientInstanceCapacity",
     "false, 400, Unsupported, NOT_HERE, Unsupported"
@@ -205,7 +205,7 @@ class Ec2RequestsIT {
   void refusalsAreToldFromLackOfCapacity(
       String spot, int status, String code, Placed.Outcome outcome, String text) throws Exception {
     try (var failing = proxy.answer("RunInstances", call -> Reply.error(status, code))) {
-      Placed placed = launch("instance_type: g4dn.xlarge, spot: " + spot);
+      Placed placed = launch("instance_type: p4d.24xlarge, spot: " + spot);
 
       assertThat(placed.outcome()).isEqualTo(outcome);
       assertThat(placed.answer()).contains(text);

@@ -19,6 +19,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -216,7 +217,6 @@ class NamedClusterIT {
             "\"name\":\"queue\",\"run\":\"first\",\"state\":\"running\"", "[\"second\",\"third\"]");
     sortie.call("cancel", "third").succeeds();
 
-    outgrowHistory("queue");
     ProcessHandle.of(sortie.engine().get("worker_pid").asLong()).orElseThrow().destroyForcibly();
     Files.createFile(marks.resolve("first"));
     first.succeeds();
@@ -246,6 +246,25 @@ class NamedClusterIT {
             "fifth in",
             "fifth out");
     assertThat(Program.start("pgrep", "-f", marks.toString()).out()).isEmpty();
+  }
+
+  @Test
+  @Tag("heavy")
+  void holderAndQueueOutlastTheClustersOwnHistory() {
+    Path go = folder.resolve("outgrown");
+    String job =
+        "cluster: {name: old}\nsteps: [{run: 'echo begun; until [[ -f %s ]]; do sleep 0.1; done'}]"
+            .formatted(go);
+    Program holder = sortie.run("holder", job);
+    holder.awaitErr("begun");
+    Program next = sortie.run("next", job);
+    next.awaitErr("waiting for run holder");
+    outgrowHistory("old");
+    assertThat(next.errSoFar()).doesNotContain("begun");
+    sortie.write("outgrown", "");
+    holder.succeeds();
+    next.succeeds();
+    sortie.call("down", "old").succeeds();
   }
 
   @Test

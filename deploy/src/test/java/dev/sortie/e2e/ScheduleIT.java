@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -38,8 +39,7 @@ class ScheduleIT {
     lab = new Lab(9);
     inbox = new Inbox();
     sortie = new Sortie(folder).export("ALERT_WEBHOOK", inbox.url());
-    IntStream.rangeClosed(1, 9)
-        .forEach(node -> Fixtures.allReduce(lab, node, "/opt/nccl-tests/build/all_reduce_perf"));
+    install(1, 4);
   }
 
   @AfterEach
@@ -144,7 +144,17 @@ class ScheduleIT {
   }
 
   @Test
+  void slowNodeIsReplacedByASpare() {
+    limit(2, "8mbit");
+    Program run = call("  count: 3\n  recover: 1\n", "run", JOB, "-p", "floor=0.002");
+    assertThat(run.succeeds().err())
+        .contains("The slow one is node 1 (10.77.0.12)", "was slow, and replaced by 10.77.0.14");
+  }
+
+  @Test
+  @Tag("heavy")
   void slowNodeOfEightIsNamedOrReplaced() {
+    install(5, 9);
     limit(6, "8mbit");
     Program named = call("  count: 8\n", "run", JOB, "--json", "-p", "floor=0.002");
     String error = named.exits(1).json().get("error").asText();
@@ -185,6 +195,11 @@ class ScheduleIT {
         Stream.of(Stream.of(words), Stream.of("--cluster", cluster), PARAMS.stream())
             .flatMap(it -> it)
             .toArray());
+  }
+
+  private static void install(int from, int to) {
+    IntStream.rangeClosed(from, to)
+        .forEach(node -> Fixtures.allReduce(lab, node, "/opt/nccl-tests/build/all_reduce_perf"));
   }
 
   private static JsonNode schedule() {

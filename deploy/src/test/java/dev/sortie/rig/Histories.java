@@ -23,8 +23,16 @@ final class Histories {
         var execution = info.getExecution();
         String json =
             client.fetchHistory(execution.getWorkflowId(), execution.getRunId()).toJson(false);
+        if (!info.getWorkflowType().startsWith("Sortie")) {
+          continue;
+        }
         String name =
-            execution.getWorkflowId().replaceFirst("/cluster/.*", ".cluster") + ".json.gz";
+            execution
+                    .getWorkflowId()
+                    .replaceFirst("/cluster/.*", ".cluster")
+                    .replaceFirst("/[-0-9a-f]{36}$", "")
+                    .replaceAll("[/:]", ".")
+                + ".json.gz";
         try (var file = new GZIPOutputStream(Files.newOutputStream(folder.resolve(name)))) {
           // Temporal names each client by its process or user, and its host.
           file.write(json.replaceAll("\"[\\w:-]+@[\\w.-]+", "\"worker").getBytes(UTF_8));

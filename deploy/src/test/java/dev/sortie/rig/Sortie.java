@@ -25,8 +25,11 @@ public final class Sortie implements AutoCloseable {
     Needs.tools("temporal");
     this.folder = folder;
     variables.put("SORTIE_HOME", home().toString());
-    // A worker that lives for a minute spends more on the optimising compiler than it gains.
-    variables.put("SORTIE_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");
+    // A worker that lives for a minute spends more on the optimising compiler than it gains, and
+    // its classes need not be verified again at each of the suite's many starts.
+    variables.put(
+        "SORTIE_JAVA_OPTIONS",
+        "-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -XX:-BytecodeVerificationRemote");
     variables.put("HOME", write("user/.profile", "").getParent().toString());
   }
 

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.workflow.ClusterOwner;
 import dev.sortie.workflow.JobRun;
+import dev.sortie.workflow.Keeper;
+import dev.sortie.workflow.SweepRun;
 import io.temporal.api.history.v1.History;
 import io.temporal.client.WorkflowClientOptions;
 import io.temporal.common.WorkflowExecutionHistory;
@@ -40,7 +42,8 @@ class ReplayTest {
   static void register() {
     var patient = WorkerOptions.newBuilder().setDefaultDeadlockDetectionTimeout(60_000).build();
     worker = TEMPORAL.newWorker("replay", patient);
-    worker.registerWorkflowImplementationTypes(JobRun.class, ClusterOwner.class);
+    worker.registerWorkflowImplementationTypes(
+        JobRun.class, ClusterOwner.class, Keeper.class, SweepRun.class);
   }
 
   static List<Path> histories() throws IOException {

@@ -23,6 +23,8 @@ import java.util.regex.Pattern;
 
 /** Measures a collective across the step's nodes with one of NVIDIA's nccl-tests. */
 public final class NcclTest implements StepType<NcclTest.Settings> {
+  private static final String SOURCE =
+      "https://github.com/NVIDIA/nccl-tests/archive/refs/tags/v2.17.6.tar.gz";
   private static final List<String> USUAL_ARGS =
       List.of("-b", "8", "-e", "1G", "-f", "2", "-g", "1");
 
@@ -34,13 +36,22 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
       @Doc("Ranks on each node. Default: its GPUs, or 1 where it has none.")
           Optional<Integer> slots,
       @Doc("The URL of the source archive to build where the collective's program is missing.")
-          @Default("https://github.com/NVIDIA/nccl-tests/archive/refs/tags/v2.17.6.tar.gz")
+          @Default(SOURCE)
           String source,
       @Doc("Whether the step fails unless NCCL's log shows that it used EFA.") @Default("false")
           boolean requireEfa) {
     public Settings {
       args = Words.of(args);
       Checks.slots(slots);
+    }
+
+    /** With the usual source, and no demand for EFA. */
+    public Settings(
+        Collective collective,
+        Optional<String> binary,
+        List<String> args,
+        Optional<Integer> slots) {
+      this(collective, binary, args, slots, SOURCE, false);
     }
   }
 
