@@ -24,7 +24,11 @@ steps:
       - id: allreduce
         uses: mpi
         in: box
-        with: {run: 'allreduce "$megabytes"', slots: 1}
+        with:
+          run: allreduce "$megabytes"
+          slots: 1
+          # A ring of small pieces sends both ways at once, which brings the figure closer to the limit.
+          args: --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 5 --mca coll_tuned_allreduce_algorithm_segmentsize 32768
         silence: 10m
         metrics:
           busbw: {pattern: 'bus bandwidth: (\S+)', unit: Mbit/s, better: higher}

@@ -187,13 +187,14 @@ class MatrixIT {
         .contains("level regressed (run slow)", "36.1 &lt;b&gt;/s");
     assertThat(sortie.call("compare", "good", "slow").succeeds().out())
         .startsWith("bench: speed 41.2 → 36.1 <b>/s (−12%)\nNothing else");
-    Files.writeString(
-        Files.createDirectories(sortie.home().resolve("store/runs/damaged/1")).resolve("run.json"),
-        "{cut");
+    Path damaged =
+        Files.createDirectories(sortie.home().resolve("store/runs/damaged/1")).resolve("run.json");
+    Files.writeString(damaged, "{cut");
     sortie.run("other-params", job, "-p", "note=plain").succeeds();
     sortie.call("accept", "slow").succeeds();
     assertThat(sortie.run("later", job).succeeds().json().at("/figures/0/baseline").asDouble())
         .isEqualTo(36.1);
+    Files.delete(damaged);
 
     assertThat(sortie.call("results", folder.resolve("later.yaml")).succeeds().out())
         .containsOnlyOnce("REGRESSED");

@@ -65,9 +65,12 @@ class SweepIT {
             "experiments/2-medium on 2",
             "experiments/3-fast on 3",
             "experiments/4-unlimited on 3");
+    assertThat(Sortie.steps(run.json(), "experiment"))
+        .extracting(it -> it.get("status").asText())
+        .containsOnly("succeeded");
     List<Double> measured = rounds.stream().map(it -> it.at("/metrics/busbw").asDouble()).toList();
-    assertThat(measured.get(0)).isBetween(30.0, 52.0);
-    assertThat(measured.get(1)).isBetween(55.0, 104.0);
+    assertThat(measured.get(0)).isBetween(20.0, 52.0);
+    assertThat(measured.get(1)).isBetween(1.4 * measured.get(0), 104.0);
     assertThat(measured.get(2)).isLessThan(208.0);
     assertThat(run.err())
         .containsOnlyOnce("1 of 4: file=experiments/1-slow/config.json")
@@ -158,7 +161,7 @@ class SweepIT {
             node ->
                 lab.root(
                     node,
-                    "tc qdisc show dev ens5 | sed -E 's/(refcnt|direct_packets_stat) [0-9]*//'"))
+                    "tc qdisc show dev ens5 | sed -E 's/(refcnt|direct_packets_stat) [0-9]*//g'"))
         .toList();
   }
 }

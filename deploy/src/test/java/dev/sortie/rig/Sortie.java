@@ -29,7 +29,7 @@ public final class Sortie implements AutoCloseable {
     // its classes need not be verified again at each of the suite's many starts.
     variables.put(
         "SORTIE_JAVA_OPTIONS",
-        "-XX:TieredStopAtLevel=1 -XX:-PrintWarnings -XX:-BytecodeVerificationRemote");
+        "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-PrintWarnings -XX:-BytecodeVerificationRemote");
     variables.put("HOME", write("user/.profile", "").getParent().toString());
   }
 

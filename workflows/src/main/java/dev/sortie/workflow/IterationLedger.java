@@ -7,6 +7,8 @@ import dev.sortie.run.Progress;
 import dev.sortie.run.StepRecord;
 import dev.sortie.run.SweepCall;
 import dev.sortie.run.Turn;
+import io.temporal.workflow.Workflow;
+import io.temporal.workflow.WorkflowLock;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +19,8 @@ final class IterationLedger extends Ledger {
   private final SweepCall call;
   private Turn turn;
   private @Nullable Iteration iteration;
+  private final WorkflowLock writing = Workflow.newWorkflowLock();
+  private int unfinishedWrites;
 
   IterationLedger(SweepCall call) {
     super(call.run());
@@ -30,7 +34,7 @@ final class IterationLedger extends Ledger {
    * Moves on, and returns the iteration's step; null if a run that this one retries has done it.
    */
   @Nullable Step begin(int number, SweepCall.Pace pace) {
-    tryToSave();
+    flush();
     turn = new Turn(turn.sweep(), turn.blob(), number);
     iteration = null;
     String progress =
@@ -60,11 +64,26 @@ final class IterationLedger extends Ledger {
         step, group, ranks(step).size(), Objects.requireNonNull(iteration).vars(), round);
   }
 
+  /** Also waits for the saves that steps began, which the workflow's end would drop. */
+  void flush() {
+    tryToSave();
+    Scopes.regardless(() -> Workflow.await(() -> unfinishedWrites == 0));
+  }
+
   @Override
   void write() {
-    if (iteration != null) {
-      var own = iteration.step().withMembers().map(step -> step(step.id())).toList();
+    if (iteration == null) {
+      return;
+    }
+    Step whole = iteration.step();
+    unfinishedWrites++;
+    writing.lock();
+    try {
+      var own = whole.withMembers().map(step -> step(step.id())).toList();
       store.saveIteration(run(), turn, Scopes.now(), own);
+    } finally {
+      writing.unlock();
+      unfinishedWrites--;
     }
   }
 }

@@ -58,7 +58,7 @@ public final class SweepRun implements SweepWorkflow {
     } catch (RuntimeException e) {
       error = Scopes.isCancel(e) ? null : Scopes.reason(e);
     }
-    ledger.tryToSave();
+    ledger.flush();
     return new SweepCall.Result(
         number,
         error,
