@@ -128,6 +128,7 @@ class ContainerIT {
   }
 
   @Test
+  @Tag("heavy")
   void timeoutAndCancelEndWholeTreesAndNoOthers() {
     countBeforeContainersAreRemoved("sleep 7200");
     Program bystander = run("bystander", STUBBORN_JOB + stubbornSteps("other", 7300, "1h"));

@@ -124,6 +124,7 @@ class NamedClusterIT {
   }
 
   @Test
+  @Tag("heavy")
   void commandsReachTheNodes() throws IOException {
     Needs.tools("rsync", "script");
     String job =

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -114,6 +115,7 @@ class RecoveryIT {
   }
 
   @Test
+  @Tag("heavy")
   void idleNodeOutlastsItsCommandThenStopsAndTheRunStartsItAgain() {
     String instance = sleepUnder("nap", "5m");
 
@@ -125,6 +127,7 @@ class RecoveryIT {
   }
 
   @Test
+  @Tag("heavy")
   void stoppedNodeThatCannotStartIsNeitherReplacedNorForgotten() throws Exception {
     try (var scarce =
         aws.proxy()
