@@ -9,6 +9,11 @@
   <artifactId>sortie-deploy</artifactId>
   <description>The distribution, and the tests that drive it from outside.</description>
 
+  <properties>
+    <!-- ./sortie and single tests need only the folder, and do not wait for the tar.gz. -->
+    <archive.skip>false</archive.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.sortie</groupId>
@@ -49,6 +54,27 @@
               <attach>false</attach>
             </configuration>
           </execution>
+          <execution>
+            <id>archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${archive.skip}</skipAssembly>
+              <descriptors>
+                <descriptor>archive.xml</descriptor>
+              </descriptors>
+              <finalName>sortie-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <overrideUid>0</overrideUid>
+              <overrideGid>0</overrideGid>
+              <overrideUserName>root</overrideUserName>
+              <overrideGroupName>root</overrideGroupName>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
@@ -56,6 +82,22 @@
         <artifactId>exec-maven-plugin</artifactId>
         <version>3.5.0</version>
         <executions>
+          <execution>
+            <id>generate-share</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${archive.skip}</skip>
+              <executable>${project.basedir}/generate-share</executable>
+              <arguments>
+                <argument>${project.build.directory}/share</argument>
+                <argument>${java.home}/bin/java</argument>
+                <classpath/>
+              </arguments>
+            </configuration>
+          </execution>
           <execution>
             <id>archive-classes</id>
             <phase>package</phase>

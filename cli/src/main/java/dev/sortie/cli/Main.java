@@ -9,8 +9,10 @@ import dev.sortie.store.StoreFailure;
 import io.grpc.StatusRuntimeException;
 import io.temporal.client.WorkflowServiceException;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParseResult;
 import picocli.CommandLine.ScopeType;
@@ -21,38 +23,42 @@ import software.amazon.awssdk.core.exception.SdkException;
     name = "sortie",
     description = "Runs multi-node training jobs and cluster benchmarks from one YAML file.",
     synopsisSubcommandLabel = "COMMAND",
-    subcommands = {
-      RunCommand.class,
-      CheckCommand.class,
-      ListCommand.class,
-      StatusCommand.class,
-      WaitCommand.class,
-      CancelCommand.class,
-      RetryCommand.class,
-      ExtendCommand.class,
-      LogsCommand.class,
-      FetchCommand.class,
-      ResultsCommand.class,
-      CompareCommand.class,
-      AcceptCommand.class,
-      ReportCommand.class,
-      ScheduleCommand.class,
-      UpCommand.class,
-      ExecCommand.class,
-      SshCommand.class,
-      CopyCommand.class,
-      ForwardCommand.class,
-      DownCommand.class,
-      ClustersCommand.class,
-      GcCommand.class,
-      ServerCommand.class,
-      WorkerCommand.class,
-      DoctorCommand.class
-    })
+    versionProvider = Main.Version.class)
 public final class Main {
   static final int FAILED = 1;
   static final int WRONG = 2;
   static final int REGRESSED = 3;
+
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          InitCommand.class,
+          RunCommand.class,
+          CheckCommand.class,
+          ListCommand.class,
+          StatusCommand.class,
+          WaitCommand.class,
+          CancelCommand.class,
+          RetryCommand.class,
+          ExtendCommand.class,
+          LogsCommand.class,
+          FetchCommand.class,
+          ResultsCommand.class,
+          CompareCommand.class,
+          AcceptCommand.class,
+          ReportCommand.class,
+          ScheduleCommand.class,
+          UpCommand.class,
+          ExecCommand.class,
+          SshCommand.class,
+          CopyCommand.class,
+          ForwardCommand.class,
+          DownCommand.class,
+          ClustersCommand.class,
+          GcCommand.class,
+          ServerCommand.class,
+          WorkerCommand.class,
+          DoctorCommand.class,
+          CompletionCommand.class);
 
   @Option(
       names = {"-h", "--help"},
@@ -61,14 +67,29 @@ public final class Main {
       description = "Show this help.")
   boolean help;
 
+  @Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
+
   public static void main(String[] arguments) {
-    int status =
-        new CommandLine(new Main())
-            .setExpandAtFiles(false)
-            .setExecutionExceptionHandler(Main::explain)
-            .execute(arguments);
+    int status = parser(arguments).execute(arguments);
     System.out.flush();
     System.exit(status);
+  }
+
+  /** Modelling a command takes time, so where the first word names one it is the only one known. */
+  static CommandLine parser(String... arguments) {
+    String first = arguments.length == 0 ? "" : arguments[0];
+    var parser = new CommandLine(new Main());
+    COMMANDS.stream()
+        .filter(command -> command.getAnnotation(Command.class).name().equals(first))
+        .findFirst()
+        .<List<Class<?>>>map(List::of)
+        .orElse(COMMANDS)
+        .forEach(parser::addSubcommand);
+    return parser.setExpandAtFiles(false).setExecutionExceptionHandler(Main::explain);
   }
 
   /** Only what was not foreseen gets a stack trace. */
@@ -100,5 +121,13 @@ public final class Main {
       throw failure;
     }
     return FAILED;
+  }
+
+  /** The version that the build wrote into the jar. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      return new String[] {"sortie " + Main.class.getPackage().getImplementationVersion()};
+    }
   }
 }

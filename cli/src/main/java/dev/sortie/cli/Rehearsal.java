@@ -16,7 +16,6 @@ import java.net.ServerSocket;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import picocli.CommandLine;
 
 /**
  * Loads the classes that commands need, so that the launcher can have Java archive them. It writes
@@ -29,7 +28,7 @@ final class Rehearsal {
   private Rehearsal() {}
 
   public static void main(String[] arguments) throws IOException, JobException {
-    new CommandLine(new Main()).parseArgs("run", "job", "-p", "a=b");
+    Main.parser().parseArgs("run", "job", "-p", "a=b");
     Home home = Home.of(Map.of());
     var site = new Site(Map.of(), home, new Engine(home, Map.of()));
     var request = new JobRequest(null, JOB, Map.of(), null, null, null);
