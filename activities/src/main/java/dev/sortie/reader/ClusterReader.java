@@ -28,13 +28,12 @@ final class ClusterReader {
           null,
           0);
 
-  private static final List<String> COMMON =
-      words("provider name count groups lost_after hold_on_failure max_duration recover");
+  private static final List<String> COMMON = Key.names(ClusterKeys.ANY);
   static final Form NAME =
       new Form(ClusterSpec.NAME, "at most 63 letters, digits, - and _, such as dev-box");
   private static final int MOST_RECOVERIES = 100;
 
-  private enum Provider {
+  enum Provider {
     LOCAL,
     SSH,
     EC2;
@@ -42,7 +41,7 @@ final class ClusterReader {
     List<String> keys() {
       return switch (this) {
         case LOCAL -> List.of();
-        case SSH -> words("hosts hosts_file user key known_hosts jump connect_timeout");
+        case SSH -> Key.names(ClusterKeys.HOSTS, ClusterKeys.SSH, ClusterKeys.LOGIN);
         case EC2 -> Ec2Reader.KEYS;
       };
     }
@@ -50,7 +49,7 @@ final class ClusterReader {
     List<String> groupKeys() {
       return switch (this) {
         case LOCAL -> List.of();
-        case SSH -> words("hosts hosts_file");
+        case SSH -> Key.names(ClusterKeys.HOSTS);
         case EC2 -> PoolReader.KEYS;
       };
     }
@@ -256,7 +255,7 @@ final class ClusterReader {
     return true;
   }
 
-  static List<String> words(String text) {
+  private static List<String> words(String text) {
     return List.of(text.split(" ", -1));
   }
 }

@@ -15,15 +15,14 @@ import org.jspecify.annotations.Nullable;
 record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource) {
   private static final List<String> SOURCES = List.of("instance_ids", "tags", "instance_type");
   private static final List<String> LAUNCH_KEYS =
-      ClusterReader.words("zones subnet security_groups placement_group key_name ssh_from");
+      Key.names(ClusterKeys.LAUNCH, ClusterKeys.LAUNCHED);
   static final List<String> KEYS =
-      Stream.of(
-              PoolReader.KEYS,
-              LAUNCH_KEYS,
-              ClusterReader.words(
-                  "region profile connect user key jump connect_timeout release idle_timeout capacity_wait"))
-          .flatMap(List::stream)
-          .toList();
+      Key.names(
+          ClusterKeys.INSTANCES,
+          ClusterKeys.LAUNCHED,
+          ClusterKeys.LAUNCH,
+          ClusterKeys.EC2,
+          ClusterKeys.LOGIN);
 
   private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(30);
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
@@ -143,7 +142,7 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
 
   private void checkExisting(Machines.Ec2 ec2, List<Section> sections) {
     for (Section section : sections) {
-      Stream.concat(LAUNCH_KEYS.stream(), PoolReader.LAUNCH_KEYS.stream())
+      LAUNCH_KEYS.stream()
           .filter(key -> uses(section, key))
           .forEach(
               key ->

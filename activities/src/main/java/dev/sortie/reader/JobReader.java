@@ -26,22 +26,7 @@ import java.util.function.Supplier;
 
 /** Reads a job file and finds all that is wrong with it, touching nothing but local files. */
 public final class JobReader {
-  private static final List<String> KEYS =
-      List.of(
-          "name",
-          "description",
-          "params",
-          "cluster",
-          "upload",
-          "env",
-          "secrets",
-          "forward_aws",
-          "shell_init",
-          "matrix",
-          "max_parallel",
-          "notify",
-          "setup",
-          "steps");
+  private static final List<String> KEYS = Key.names(JobKeys.TOP);
   private static final References.Rule ONLY_RUN_ID =
       (field, reference) -> {
         if (reference.kind() != Reference.Kind.RUN_ID) {
@@ -111,6 +96,9 @@ public final class JobReader {
   /** See {@link #read}. */
   public Reading readWhole(JobRequest request, Path home, Predicate<String> isSet)
       throws JobException {
+    if (!types.problems().isEmpty()) {
+      throw new JobException(types.problems());
+    }
     if ((request.job() == null) == (request.yaml() == null)) {
       throw new JobException(
           List.of(

@@ -15,8 +15,7 @@ import java.util.Optional;
 
 /** Reads a step's {@code parse} and {@code metrics}. */
 final class MetricsReader {
-  private static final List<String> KEYS =
-      List.of("pattern", "take", "min", "max", "better", "unit", "tolerance");
+  private static final List<String> KEYS = Key.names(StepKeys.METRIC);
 
   private static final double DEFAULT_TOLERANCE = 0.05;
   private static final int MOST_REPEATS = 10_000;

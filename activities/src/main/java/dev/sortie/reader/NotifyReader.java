@@ -13,7 +13,7 @@ final class NotifyReader {
   static Optional<Notify> read(Field block, Predicate<String> isSet) {
     return block
         .section()
-        .map(keys -> keys.only(List.of("webhook", "on")))
+        .map(keys -> keys.only(Key.names(JobKeys.NOTIFICATION)))
         .flatMap(keys -> read(keys, isSet));
   }
 

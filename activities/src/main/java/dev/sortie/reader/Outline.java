@@ -18,40 +18,8 @@ import java.util.stream.Stream;
 /** Which steps a job has, and what they are called. */
 final class Outline {
   private static final Pattern ID = Pattern.compile("\\w[\\w-]*");
-  private static final List<String> GROUP_KEYS =
-      List.of(
-          "id",
-          "steps",
-          "needs",
-          "nodes",
-          "in",
-          "env",
-          "dir",
-          "shell_init",
-          "attempts",
-          "retry_delay",
-          "timeout",
-          "if",
-          "when",
-          "foreach",
-          "continue_on_error");
-  private static final List<String> COMMAND_KEYS =
-      List.of(
-          "run",
-          "uses",
-          "with",
-          "unless",
-          "until",
-          "gang",
-          "silence",
-          "background",
-          "ready",
-          "port",
-          "parse",
-          "metrics",
-          "artifacts");
-  private static final List<String> KEYS =
-      Stream.concat(GROUP_KEYS.stream(), COMMAND_KEYS.stream()).toList();
+  private static final List<String> COMMAND_KEYS = Key.names(StepKeys.COMMAND);
+  private static final List<String> KEYS = Key.names(StepKeys.ANY, StepKeys.COMMAND);
 
   final List<Draft> setup;
   final List<Draft> steps;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The params of a job or of a step file: their declarations, their values, and their use. */
 final class Params {
-  private static final List<String> KEYS = List.of("default", "help");
+  private static final List<String> KEYS = Key.names(JobKeys.PARAM);
   private static final Pattern JSON_LITERAL =
       Pattern.compile("true|false|null|-?(?:0|[1-9]\\d*+)(?:\\.\\d++)?(?:[eE][-+]?\\d++)?");
 

@@ -5,17 +5,10 @@ import dev.sortie.settings.Scalars;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** Reads the keys that say what EC2 instances are like. A group's outrank the cluster's. */
 final class PoolReader {
-  static final List<String> LAUNCH_KEYS =
-      ClusterReader.words("image disk_gb efa spot capacity_reservation iam_profile");
-  static final List<String> KEYS =
-      Stream.concat(
-              Stream.of("instance_ids", "tags", "instance_type", "price_per_hour"),
-              LAUNCH_KEYS.stream())
-          .toList();
+  static final List<String> KEYS = Key.names(ClusterKeys.INSTANCES, ClusterKeys.LAUNCHED);
   static final Pool PLAIN =
       new Pool(0, Map.of(), List.of(), null, null, false, Pool.Spot.FALSE, null, null, null);
 

@@ -60,15 +60,19 @@ public final class Scalars {
 
   /** The enum constant of this name, whatever its case, with {@code -} standing for {@code _}. */
   public static <E> E choice(Class<E> type, String text) {
-    List<String> names =
-        Arrays.stream(type.getEnumConstants())
-            .map(constant -> ((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
-            .toList();
+    List<String> names = choices(type);
     int index = names.indexOf(text.strip().toLowerCase(Locale.ROOT).replace('-', '_'));
     if (index < 0) {
       throw refusal("one of " + String.join(", ", names), text);
     }
     return type.getEnumConstants()[index];
+  }
+
+  /** An enum's constants, as a job file spells them. */
+  public static List<String> choices(Class<?> type) {
+    return Arrays.stream(type.getEnumConstants())
+        .map(constant -> ((Enum<?>) constant).name().toLowerCase(Locale.ROOT))
+        .toList();
   }
 
   /** A user's text as a message shows it: in quotes, short, and on one line. */

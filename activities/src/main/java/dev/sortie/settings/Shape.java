@@ -1,6 +1,7 @@
 package dev.sortie.settings;
 
 import dev.sortie.api.Default;
+import dev.sortie.api.Doc;
 import dev.sortie.api.LocalFiles;
 import dev.sortie.api.SecretName;
 import dev.sortie.api.ShellText;
@@ -18,8 +19,16 @@ import java.util.function.Function;
 
 /** What a setting may hold, as its Java type declares it. */
 public sealed interface Shape {
-  /** One value; see {@link Scalars} for how {@code parser} refuses. */
-  record Scalar(Function<String, ?> parser) implements Shape {}
+  /**
+   * One value; see {@link Scalars} for how {@code parser} refuses.
+   *
+   * @param type what the parser gives, never a primitive; {@code Object} if that is not known
+   */
+  record Scalar(Function<String, ?> parser, Class<?> type) implements Shape {
+    public Scalar(Function<String, ?> parser) {
+      this(parser, Object.class);
+    }
+  }
 
   /** {@link LocalFiles}. */
   record Files() implements Shape {}
@@ -52,13 +61,24 @@ public sealed interface Shape {
    *
    * @param optional whether it is an {@code Optional} of its shape
    * @param fallback its {@link Default}
+   * @param doc its {@link Doc}; may be empty
    */
   record Key(
       Shape shape,
       boolean optional,
       Optional<Value> fallback,
       boolean shellText,
-      boolean secretName) {
+      boolean secretName,
+      String doc) {
+
+    public Key(
+        Shape shape,
+        boolean optional,
+        Optional<Value> fallback,
+        boolean shellText,
+        boolean secretName) {
+      this(shape, optional, fallback, shellText, secretName, "");
+    }
 
     private static Key of(RecordComponent component) {
       boolean optional = component.getType() == Optional.class;
@@ -74,7 +94,8 @@ public sealed interface Shape {
           Optional.ofNullable(component.getAnnotation(Default.class))
               .map(fallback -> Defaults.parse(fallback.value(), shape)),
           component.isAnnotationPresent(ShellText.class),
-          component.isAnnotationPresent(SecretName.class));
+          component.isAnnotationPresent(SecretName.class),
+          Optional.ofNullable(component.getAnnotation(Doc.class)).map(Doc::value).orElse(""));
     }
 
     public boolean required() {
@@ -107,19 +128,20 @@ public sealed interface Shape {
         return new MapOf(of(arguments[1]));
       }
     } else if (type == String.class) {
-      return new Scalar(text -> text);
+      return new Scalar(text -> text, String.class);
     } else if (type == int.class || type == Integer.class) {
-      return new Scalar(text -> (int) Scalars.whole(text, Integer.MIN_VALUE, Integer.MAX_VALUE));
+      return new Scalar(
+          text -> (int) Scalars.whole(text, Integer.MIN_VALUE, Integer.MAX_VALUE), Integer.class);
     } else if (type == double.class || type == Double.class) {
-      return new Scalar(Scalars::number);
+      return new Scalar(Scalars::number, Double.class);
     } else if (type == boolean.class || type == Boolean.class) {
-      return new Scalar(Scalars::truth);
+      return new Scalar(Scalars::truth, Boolean.class);
     } else if (type == Duration.class) {
-      return new Scalar(Scalars::duration);
+      return new Scalar(Scalars::duration, Duration.class);
     } else if (type == LocalFiles.class) {
       return new Files();
     } else if (type instanceof Class<?> named && named.isEnum()) {
-      return new Scalar(text -> Scalars.choice(named, text));
+      return new Scalar(text -> Scalars.choice(named, text), named);
     } else if (type instanceof Class<?> named && named.isRecord()) {
       return new Keys(named);
     }

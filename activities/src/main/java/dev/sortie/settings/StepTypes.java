@@ -2,11 +2,9 @@ package dev.sortie.settings;
 
 import dev.sortie.api.Script;
 import dev.sortie.api.StepType;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -14,11 +12,17 @@ import java.util.TreeSet;
 
 /** The step types that a job may use, by name. */
 public final class StepTypes {
-  private static final List<String> FILES = List.of("jupyter", "tensorboard");
+  static final List<String> FILES = List.of("jupyter", "tensorboard");
 
   private final SortedMap<String, StepType<?>> byName = new TreeMap<>();
+  private final List<String> problems;
 
   public StepTypes(Iterable<? extends StepType<?>> types) {
+    this(types, List.of());
+  }
+
+  StepTypes(Iterable<? extends StepType<?>> types, List<String> problems) {
+    this.problems = List.copyOf(problems);
     for (StepType<?> type : types) {
       var rival = byName.put(type.name(), type);
       if (rival != null) {
@@ -29,13 +33,17 @@ public final class StepTypes {
     }
   }
 
-  /** Those on the class path. */
+  /** Those on the class path, which has the plugins' jars after Sortie's own. */
   public static StepTypes installed() {
-    var types = new ArrayList<StepType<?>>();
-    for (StepType<?> type : ServiceLoader.load(StepType.class)) {
-      types.add(type);
-    }
-    return new StepTypes(types);
+    return Plugins.load(StepTypes.class.getClassLoader(), Plugins.jars());
+  }
+
+  /**
+   * What is wrong with the plugins. No job is read while there is any, but the sound types are
+   * there, so that runs in flight go on and their machines are released.
+   */
+  public List<String> problems() {
+    return problems;
   }
 
   public Optional<StepType<?>> find(String name) {

@@ -1,7 +1,7 @@
 description: JupyterLab on the node's loopback, reached through SSH.
 params:
-  dir: {default: ., help: the folder that it shows}
-  port: {default: 8888, help: its port on the node}
+  dir: {default: ., help: The folder that it shows.}
+  port: {default: 8888, help: Its port on the node.}
 steps:
   - nodes: head
     background: true

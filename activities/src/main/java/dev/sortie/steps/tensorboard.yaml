@@ -1,7 +1,7 @@
 description: TensorBoard on the node's loopback, reached through SSH.
 params:
-  dir: {default: ., help: the folder of the event files}
-  port: {default: 6006, help: its port on the node}
+  dir: {default: ., help: The folder of the event files.}
+  port: {default: 6006, help: Its port on the node.}
 steps:
   - nodes: head
     background: true

@@ -58,6 +58,8 @@ public final class Main {
           ServerCommand.class,
           WorkerCommand.class,
           DoctorCommand.class,
+          StepsCommand.class,
+          SchemaCommand.class,
           CompletionCommand.class);
 
   @Option(

@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Limits what each node sends, until the scope ends. */
+@Doc("Limits what each node sends, until the scope ends.")
 public final class BandwidthLimit implements StepType<BandwidthLimit.Settings> {
   private static final Pattern RATE =
       Pattern.compile("(?i)(\\d{1,9}(?:\\.\\d{1,9})?) ?([kmgt]?)bit");

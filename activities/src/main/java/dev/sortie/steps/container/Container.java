@@ -15,10 +15,11 @@ import dev.sortie.steps.Words;
 import java.util.List;
 import java.util.Optional;
 
-/** Keeps a Docker container on each node until the scope ends, for other steps to run in. */
+@Doc("Keeps a Docker container on each node until the scope ends, for other steps to run in.")
 public final class Container implements StepType<Container.Settings> {
   public record Settings(
-      @Doc("The image. It needs bash, and is pulled where a node lacks it.") String image,
+      @Doc("Pulled where a node lacks it. It needs bash and coreutils; its entry point is not run.")
+          String image,
       @Doc("The node's paths to show inside: PATH, or PATH:INSIDE, either with :ro after it.")
           List<String> mounts,
       @Doc("Starts the image's own sshd on this port. Needs an ssh-keys step before it.")

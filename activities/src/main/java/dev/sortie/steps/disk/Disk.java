@@ -11,7 +11,7 @@ import dev.sortie.api.StepType;
 import java.util.List;
 import java.util.Locale;
 
-/** Mounts a node's instance store, or the disks named, as one filesystem. */
+@Doc("Mounts a node's instance store, or the disks named, as one filesystem.")
 public final class Disk implements StepType<Disk.Settings> {
   public record Settings(
       @Doc("Where it is mounted: an absolute path, or one that starts with ~/.") String path,

@@ -14,7 +14,7 @@ import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import java.util.Optional;
 
-/** Brings a node to one version of AWS's Elastic Fabric Adapter software, and proves it works. */
+@Doc("Brings a node to one version of AWS's Elastic Fabric Adapter software, and proves it works.")
 public final class Efa implements StepType<Efa.Settings> {
   private static final String LATEST = "latest";
 

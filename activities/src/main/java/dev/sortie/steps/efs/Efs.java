@@ -10,7 +10,7 @@ import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.aws.Aws;
 
-/** Mounts an EFS file system over NFS until the scope ends. */
+@Doc("Mounts an EFS file system over NFS until the scope ends.")
 public final class Efs implements StepType<Efs.Settings> {
   private static final String ID = "fs-[0-9a-f]{8,40}";
 

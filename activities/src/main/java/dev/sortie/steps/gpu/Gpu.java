@@ -9,7 +9,7 @@ import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import java.util.Optional;
 
-/** Fails on a missing or sick GPU, and keeps the GPUs' settings for as long as the scope lasts. */
+@Doc("Fails on a missing or sick GPU, and keeps the GPUs' settings for as long as the scope lasts.")
 public final class Gpu implements StepType<Gpu.Settings> {
   public record Settings(
       @Doc("How many GPUs each node must have. Default: at least one.") Optional<Integer> count,

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Puts one Docker image on every node, building it first where its registry lacks it. */
+@Doc("Puts one Docker image on every node, building it first where its registry lacks it.")
 public final class Image implements StepType<Image.Settings> {
   public record Settings(
       @Doc("The image, with its registry and tag.") String name,

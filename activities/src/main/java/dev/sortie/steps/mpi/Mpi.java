@@ -12,13 +12,13 @@ import dev.sortie.steps.Words;
 import java.util.List;
 import java.util.Optional;
 
-/** Runs a command as the ranks of one Open MPI job across the step's nodes. */
+@Doc("Runs a command as the ranks of one Open MPI job across the step's nodes.")
 public final class Mpi implements StepType<Mpi.Settings> {
   public record Settings(
       @Doc("The command that each rank runs.") @ShellText String run,
       @Doc("Ranks on each node. Default: its GPUs, or 1 where it has none.")
           Optional<Integer> slots,
-      @Doc("More words for mpirun.") List<String> args) {
+      @Doc("More words for mpirun, but not its hosts.") List<String> args) {
     public Settings {
       args = Words.of(args);
       Checks.slots(slots);

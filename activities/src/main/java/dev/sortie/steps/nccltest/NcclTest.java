@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
-/** Measures a collective across the step's nodes with one of NVIDIA's nccl-tests. */
+@Doc("Measures a collective across the step's nodes with one of NVIDIA's nccl-tests.")
 public final class NcclTest implements StepType<NcclTest.Settings> {
   private static final String SOURCE =
       "https://github.com/NVIDIA/nccl-tests/archive/refs/tags/v2.17.6.tar.gz";

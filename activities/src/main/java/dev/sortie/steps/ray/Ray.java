@@ -22,7 +22,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/** Starts Ray on the step's nodes, runs a driver on the first, and stops Ray. */
+@Doc("Starts Ray on the step's nodes, runs a driver on the first, and stops Ray.")
 public final class Ray implements StepType<Ray.Settings> {
   public record Settings(
       @Doc("The driver, which runs once, on the first node.") @ShellText String run,

@@ -1,10 +1,11 @@
 package dev.sortie.steps.reboot;
 
+import dev.sortie.api.Doc;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 
-/** Reboots each node and waits until it is back. */
+@Doc("Reboots each node and waits until it is back.")
 public final class Reboot implements StepType<Reboot.Settings> {
   public record Settings() {}
 

@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Runs a script that was written for SageMaker's training jobs, with no change to it. */
+@Doc("Runs a script that was written for SageMaker's training jobs, with no change to it.")
 public final class SageMakerScript implements StepType<SageMakerScript.Settings> {
   public record Settings(
       @Doc("The script on the nodes: Python, shell, or any program.") String entryPoint,
@@ -57,7 +57,7 @@ public final class SageMakerScript implements StepType<SageMakerScript.Settings>
   public record Ranks(
       @Doc("Ranks on each node. Default: its GPUs, or 1 where it has none.")
           Optional<Integer> slots,
-      @Doc("More words for mpirun.") List<String> args) {
+      @Doc("More words for mpirun, but not its hosts.") List<String> args) {
     public Ranks {
       var unused = new Mpi.Settings("true", slots, args);
     }

@@ -3,6 +3,7 @@ package dev.sortie.steps.sshkeys;
 import static dev.sortie.api.Script.Trait.ON_HOST;
 import static dev.sortie.api.Script.Trait.QUIET;
 
+import dev.sortie.api.Doc;
 import dev.sortie.api.Node;
 import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
@@ -13,9 +14,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Lets the step's nodes log in to each other until its scope ends. Its files lie in {@code
- * ssh-keys/STEP} in the scratch folder, where the {@code container} type looks for them.
+ * Its files lie in {@code ssh-keys/STEP} in the scratch folder, where the {@code container} type
+ * looks for them.
  */
+@Doc("Lets the step's nodes log in to each other until its scope ends.")
 public final class SshKeys implements StepType<SshKeys.Settings> {
   /** All pairs would be 16,000 logins on 128 nodes. */
   private static final int MOST_LOGINS_PER_NODE = 8;

@@ -15,9 +15,8 @@ import dev.sortie.steps.Checks;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Runs a command as the workers of PyTorch's launcher, with a static rendezvous on the first node.
- */
+@Doc(
+    "Runs a command as the workers of PyTorch's launcher, with a static rendezvous on the first node.")
 public final class Torchrun implements StepType<Torchrun.Settings> {
   public record Settings(
       @Doc("The command that each worker runs. One that starts with a .py file or -m gets python.")

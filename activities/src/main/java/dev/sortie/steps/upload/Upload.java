@@ -7,7 +7,7 @@ import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 
-/** Sends files from beside the job to each node, only those that differ. */
+@Doc("Sends files from beside the job to each node, only those that differ.")
 public final class Upload implements StepType<Upload.Settings> {
   public record Settings(
       @Doc("A file, folder or glob beside the job, or a list of them.") LocalFiles from,

@@ -1,0 +1,224 @@
+package dev.sortie.reader;
+
+import static dev.sortie.reader.Key.Kind.CHOICE;
+import static dev.sortie.reader.Key.Kind.DURATION;
+import static dev.sortie.reader.Key.Kind.DURATION_OR_NEVER;
+import static dev.sortie.reader.Key.Kind.GROUPS;
+import static dev.sortie.reader.Key.Kind.LIST;
+import static dev.sortie.reader.Key.Kind.MAP;
+import static dev.sortie.reader.Key.Kind.SWITCH;
+import static dev.sortie.reader.Key.Kind.TEXT;
+import static dev.sortie.reader.Key.Kind.WHOLE;
+
+import dev.sortie.job.Machines;
+import dev.sortie.job.Pool;
+import dev.sortie.settings.Scalars;
+import java.util.List;
+
+/** The keys of a {@code cluster} block, by where they may stand. */
+public final class ClusterKeys {
+  /** For every provider. */
+  public static final List<Key> ANY =
+      List.of(
+          new Key(
+              "provider",
+              CHOICE,
+              Scalars.choices(ClusterReader.Provider.class),
+              "`local`",
+              "`local` (folders and processes on this machine), `ssh` or `ec2`"),
+          new Key(
+              "name",
+              TEXT,
+              "",
+              "Keeps it [from one run to the next](clusters.md). Up to 63 letters, digits,"
+                  + " `-` and `_`"),
+          new Key(
+              "count",
+              WHOLE,
+              "the groups' sum, else all the machines named or tagged, else 1",
+              "The number of nodes. Machines named past it are spares on `ssh`, and unused"
+                  + " on `ec2`"),
+          new Key(
+              "groups",
+              GROUPS,
+              "",
+              "Sizes by name, in rank order: `{worker: 4, ps: 1}` or `{worker: {count: 4}}`."
+                  + " A group cannot be called `all`, `head` or `rest`. In the second form it may"
+                  + " have its own of the keys marked *"),
+          new Key(
+              "lost_after",
+              DURATION,
+              "`10m`",
+              "A node that cannot be reached for this long is lost"),
+          new Key(
+              "hold_on_failure", DURATION, "none", "Keep the machines this long after a failure"),
+          new Key(
+              "max_duration",
+              DURATION,
+              "none",
+              "A deadline, counted from the run's start. It fails the run, and outranks"
+                  + " `when: always`, `capacity_wait` and a hold. `sortie extend` moves it"),
+          new Key(
+              "recover",
+              WHOLE,
+              "0",
+              "How often lost nodes may be [replaced](reliability.md#recovery). Needs spare"
+                  + " hosts, or instances that Sortie launches"));
+
+  /** For {@code ssh}. A group may have its own. */
+  public static final List<Key> HOSTS =
+      List.of(
+          new Key(
+              "hosts",
+              LIST,
+              "",
+              "Each `[user@]host[:port]` or an alias from `~/.ssh/config`, in rank order."
+                  + " With a port, an IPv6 address goes in `[ ]`"),
+          new Key(
+              "hosts_file",
+              TEXT,
+              "",
+              "In place of `hosts`: one host a line, or an Open MPI hostfile. `#` comments"
+                  + " and `slots=` are ignored, a repeated host counts once, and `:N` is always a"
+                  + " port"));
+
+  /** For {@code ssh}. */
+  public static final List<Key> SSH =
+      List.of(new Key("known_hosts", TEXT, "your SSH settings", "The file of host keys"));
+
+  /** For {@code ssh} and {@code ec2}. */
+  public static final List<Key> LOGIN =
+      List.of(
+          new Key(
+              "user",
+              TEXT,
+              "your SSH settings; for a launch, or failing those on `ec2`, by the image's name: `ubuntu`, `admin` (Debian), `rocky`, else `ec2-user`",
+              "Who logs in"),
+          new Key(
+              "key",
+              TEXT,
+              "one made for a launch, else your SSH settings",
+              "The private key's file, which must exist. A launch gives its public half to"
+                  + " the instances"),
+          new Key("jump", LIST, "", "The hosts to pass through, in order"),
+          new Key(
+              "connect_timeout",
+              DURATION,
+              "`2m` on `ssh`, `10m` on `ec2`",
+              "How long a running machine may take to answer at the start"));
+
+  /** For {@code ec2}. A group may have its own. */
+  public static final List<Key> INSTANCES =
+      List.of(
+          new Key("instance_type", LIST, "", "Launch this type. A list is an order of preference"),
+          new Key("instance_ids", LIST, "", "Use these instances, in rank order"),
+          new Key(
+              "tags",
+              MAP,
+              "",
+              "Use the instances with these tags, ranked by their `Name` tag (`node-2`"
+                  + " before `node-10`), then by id. A group's tags add to the cluster's"),
+          new Key(
+              "price_per_hour",
+              TEXT,
+              "AWS's price list or spot history",
+              "Dollars for one instance"));
+
+  /** For {@code ec2}. */
+  public static final List<Key> EC2 =
+      List.of(
+          new Key(
+              "region",
+              TEXT,
+              "`AWS_REGION`, `AWS_DEFAULT_REGION`, then the profile's",
+              "Such as `us-east-1`"),
+          new Key(
+              "profile",
+              TEXT,
+              "your shell's [credentials](ec2.md#credentials)",
+              "A profile in your AWS files"),
+          new Key(
+              "connect",
+              CHOICE,
+              Scalars.choices(Machines.Connect.class),
+              "`public`",
+              "Which address the worker dials: `public` or `private`. Nodes reach each other"
+                  + " by their private addresses"),
+          new Key(
+              "release",
+              CHOICE,
+              Scalars.choices(Machines.Release.class),
+              "undo what the run did",
+              "What happens [at the end](ec2.md#the-release): `terminate`, `stop` or `keep`"),
+          new Key(
+              "idle_timeout",
+              DURATION_OR_NEVER,
+              "`30m`",
+              "For [the nodes' own timer](ec2.md#the-nodes-own-timer), or `never`"),
+          new Key(
+              "capacity_wait",
+              DURATION,
+              "`0s`",
+              "How long to go on trying when AWS has [no capacity](ec2.md#capacity)"));
+
+  /** For instances that Sortie launches. A group may have its own. */
+  public static final List<Key> LAUNCHED =
+      List.of(
+          new Key(
+              "image",
+              TEXT,
+              "the Deep Learning base AMI on Ubuntu 24.04",
+              "An id, an SSM path, or a name with `*`. The newest of that name from you,"
+                  + " Amazon, Canonical or Debian is taken; for another owner write"
+                  + " `ACCOUNT/NAME`. It is resolved once a run"),
+          new Key("disk_gb", WHOLE, "the image's", "The root disk: gp3, deleted with the instance"),
+          new Key("efa", SWITCH, "`false`", "Gives the instances [EFA interfaces](ec2.md#efa)"),
+          new Key(
+              "spot",
+              CHOICE,
+              Scalars.choices(Pool.Spot.class),
+              "`false`",
+              "`true` for [spot instances](ec2.md#spot), or `prefer` to fall back on"
+                  + " on-demand"),
+          new Key(
+              "capacity_reservation",
+              TEXT,
+              "",
+              "The id of an active reservation or capacity block. It fixes the zone and the"
+                  + " type"),
+          new Key("iam_profile", TEXT, "", "An instance profile's name or ARN"));
+
+  /** For a launch as a whole. */
+  public static final List<Key> LAUNCH =
+      List.of(
+          new Key("zones", LIST, "all, by name", "Zones' names or ids, in the order to try them"),
+          new Key(
+              "subnet",
+              LIST,
+              "the default VPC's",
+              "One or more of one VPC; the first in each zone is used"),
+          new Key(
+              "security_groups",
+              LIST,
+              "one made for the run",
+              "Ids or names. Yours are never changed"),
+          new Key(
+              "placement_group",
+              TEXT,
+              "a cluster group made for the nodes with `efa`",
+              "A name; or `true` or `false` for one of Sortie's own or none. With a"
+                  + " reservation, the default is the reservation's"),
+          new Key(
+              "key_name",
+              TEXT,
+              "a key pair made for the run",
+              "An existing key pair. Its private half is `key`, or in your SSH settings"),
+          new Key(
+              "ssh_from",
+              LIST,
+              "this machine's address",
+              "The addresses or CIDRs that Sortie's own group lets in on port 22. Required"
+                  + " with `jump`"));
+
+  private ClusterKeys() {}
+}

@@ -1,0 +1,186 @@
+package dev.sortie.reader;
+
+import static dev.sortie.reader.Key.Kind.ANYTHING;
+import static dev.sortie.reader.Key.Kind.CHOICE;
+import static dev.sortie.reader.Key.Kind.DURATION;
+import static dev.sortie.reader.Key.Kind.LIST;
+import static dev.sortie.reader.Key.Kind.MAP;
+import static dev.sortie.reader.Key.Kind.METRICS;
+import static dev.sortie.reader.Key.Kind.NODES;
+import static dev.sortie.reader.Key.Kind.NUMBER;
+import static dev.sortie.reader.Key.Kind.ROUNDS;
+import static dev.sortie.reader.Key.Kind.STEPS;
+import static dev.sortie.reader.Key.Kind.STEP_TYPE;
+import static dev.sortie.reader.Key.Kind.SWITCH;
+import static dev.sortie.reader.Key.Kind.TEXT;
+import static dev.sortie.reader.Key.Kind.WHOLE;
+
+import dev.sortie.job.Metric;
+import dev.sortie.job.Step;
+import dev.sortie.metrics.Parsers;
+import dev.sortie.settings.Scalars;
+import java.util.List;
+
+/** The keys of a step, and of its metrics. */
+public final class StepKeys {
+  /** Those that a group may have too. */
+  public static final List<Key> ANY =
+      List.of(
+          new Key(
+              "id",
+              TEXT,
+              "`setup-1`, `step-2`, `GROUP-1`",
+              "Letters, digits, `-` and `_`; unique in the job, whatever the case"),
+          new Key("steps", STEPS, "", "Makes it a [group](job-file.md#groups) of these"),
+          new Key(
+              "needs",
+              LIST,
+              "the step before",
+              "Ids of the steps that must end first. `[]` starts at once. The first of"
+                  + " `steps` needs all of `setup`"),
+          new Key(
+              "nodes",
+              NODES,
+              "`all`",
+              "`all`, `head` (rank 0), `rest`, a cluster group's name, a list of ranks, or"
+                  + " `{first: N}`. A step left with no node, such as `rest` of one, is skipped"),
+          new Key(
+              "in",
+              TEXT,
+              "",
+              "The id of a `container` step to run inside. This step must wait for it, run"
+                  + " on none but its nodes, and be in its group if it has one"),
+          new Key("env", MAP, "", "Variables added to the job's"),
+          new Key(
+              "dir",
+              TEXT,
+              "the work folder",
+              "Where commands start. A relative path starts from the work folder, and `~` is"
+                  + " the node's home"),
+          new Key("shell_init", TEXT, "the job's", "Replaces the job's"),
+          new Key(
+              "attempts",
+              WHOLE,
+              "1; 5 with `until`",
+              "Tries in all. Only the nodes that failed repeat"),
+          new Key(
+              "retry_delay",
+              DURATION,
+              "`2s`",
+              "The wait before the second attempt; it doubles after that"),
+          new Key("timeout", DURATION, "none", "The limit on one attempt"),
+          new Key(
+              "if",
+              TEXT,
+              "",
+              "`${{ ref }}`, `${{ !ref }}`, `${{ ref == 'text' }}` or `${{ ref != 'text'"
+                  + " }}`. Write `''` for a quote. Empty text, `0`, `false`, `no` and `off` are"
+                  + " false"),
+          new Key(
+              "when",
+              CHOICE,
+              Scalars.choices(Step.When.class),
+              "`success`",
+              "`success`, `failure` or `always`"),
+          new Key(
+              "foreach",
+              ROUNDS,
+              "",
+              "[Repeats it](sweeps.md#foreach), in order, on the same cluster"),
+          new Key(
+              "continue_on_error",
+              SWITCH,
+              "`false`",
+              "All nodes finish, the failure is recorded, and the run goes on"));
+
+  /** Those that a group may not have. */
+  public static final List<Key> COMMAND =
+      List.of(
+          new Key("run", TEXT, "", "Shell text, for `bash -eo pipefail`"),
+          new Key(
+              "uses",
+              STEP_TYPE,
+              "",
+              "A [step type](step-types.md), or the path of a [step"
+                  + " file](job-file.md#step-files)"),
+          new Key("with", ANYTHING, "", "The type's settings, or the file's params"),
+          new Key("unless", TEXT, "", "A command; a node where it succeeds skips the step"),
+          new Key(
+              "until",
+              TEXT,
+              "",
+              "A command that must succeed afterwards, or else that node's attempt has"
+                  + " failed"),
+          new Key(
+              "gang",
+              SWITCH,
+              "`false`",
+              "The nodes fail and repeat together. Always true for launchers such as `mpi`"),
+          new Key(
+              "silence",
+              DURATION,
+              "none",
+              "The limit on time with no output from any of the step's nodes"),
+          new Key(
+              "background",
+              SWITCH,
+              "`false`",
+              "The step is done once it is ready, and [its process"
+                  + " lives](job-file.md#background-steps) until its scope ends"),
+          new Key(
+              "ready",
+              TEXT,
+              "`port`, or else that the process is alive after a second",
+              "For a background step: a port that must answer, or a command that must"
+                  + " succeed, on each node; for a step type, on the first"),
+          new Key(
+              "port",
+              WHOLE,
+              "",
+              "For a background step: forwarded from its first node to your loopback, while"
+                  + " `run` or `wait` is attached or by `sortie forward`. A `path=/x` that the"
+                  + " step has written to `$SORTIE_OUTPUT` ends the address shown"),
+          new Key(
+              "parse",
+              CHOICE,
+              Parsers.names(),
+              "the step type's",
+              "A [log parser](job-file.md#metrics) that gives metrics and tables"),
+          new Key("metrics", METRICS, "", "[Figures](#metric) to take from the output, by name"),
+          new Key(
+              "artifacts",
+              LIST,
+              "",
+              "[Globs](job-file.md#files) on the node, fetched into the store, also after a"
+                  + " failure"));
+
+  public static final List<Key> METRIC =
+      List.of(
+          new Key(
+              "pattern",
+              TEXT,
+              "",
+              "An RE2 pattern. Its one group, or else its whole match, is the number. Text"
+                  + " alone is short for `{pattern: TEXT}`. It may be left out where `parse` or"
+                  + " the step type gives the metric"),
+          new Key(
+              "take",
+              CHOICE,
+              Scalars.choices(Metric.Take.class),
+              "`last`",
+              "What is made of several matches: `last`, `first`, `min`, `max`, `mean`,"
+                  + " `median` or `sum`"),
+          new Key("min", NUMBER, "", "A node's value below it fails the step"),
+          new Key("max", NUMBER, "", "A node's value above it fails the step"),
+          new Key(
+              "better",
+              CHOICE,
+              Scalars.choices(Metric.Better.class),
+              "",
+              "`higher` or `lower`: the metric is [compared with its"
+                  + " history](results.md#regressions)"),
+          new Key("unit", TEXT, "", "Free text"),
+          new Key("tolerance", TEXT, "`5%`", "How much worse than its history it may be"));
+
+  private StepKeys() {}
+}
