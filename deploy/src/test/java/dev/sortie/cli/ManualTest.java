@@ -1,0 +1,110 @@
+package dev.sortie.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import dev.sortie.rig.Page;
+import dev.sortie.rig.Program;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import picocli.CommandLine;
+
+/** What can be checked of every page with no engine. {@code ManualIT} runs commands. */
+class ManualTest {
+  private static final Pattern CALL =
+      Pattern.compile("(?m)^(?:\\w+=\\S+ )*(?:\\S*/)?sortie ([ -~]*)$");
+  private static final Pattern WORD = Pattern.compile("(?:'[^']*'|\"[^\"]*\"|[^\\s'\"])+");
+  private static final Pattern MENTION = Pattern.compile("`(?:\\./)?sortie\\s+([^`]+)`");
+  private static final Pattern LINK = Pattern.compile("]\\((?!https?:)([^)#]*)#?([^)]*)\\)");
+  private static final CommandLine ALL = Main.parser();
+
+  static List<Page> pages() throws IOException {
+    return Page.all();
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void commandsInBlocksAreTakenByTheCommandLineAndNameExamplesThatExist(Page page) {
+    for (Page.Block block : page.blocks()) {
+      if (block.language().matches("sh|")) {
+        for (MatchResult call :
+            CALL.matcher(block.text().replace("\\\n", " ")).results().toList()) {
+          String[] words = words(call.group(1));
+          assertThatCode(() -> Main.parser(words).parseArgs(words))
+              .as(call.group())
+              .doesNotThrowAnyException();
+          Stream.of(words)
+              .filter(word -> word.startsWith("examples/"))
+              .forEach(word -> assertThat(Program.PROJECT.resolve(word)).exists());
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void commandsAndOptionsInTheTextExist(Page page) {
+    for (MatchResult mention : MENTION.matcher(page.prose()).results().toList()) {
+      CommandLine command = ALL;
+      for (String word :
+          mention.group(1).replaceFirst(" -- .*", "").split("[\\s\\[\\]()|\\\\]+", -1)) {
+        if (word.matches("--?[a-z][a-z-]*")) {
+          assertThat(command.getCommandSpec().optionsMap()).as(mention.group()).containsKey(word);
+        } else if (word.matches("[a-z]+") && !command.getSubcommands().isEmpty()) {
+          assertThat(command.getSubcommands()).as(mention.group()).containsKey(word);
+          command = command.getSubcommands().get(word);
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("pages")
+  void linksLeadSomewhere(Page page) throws IOException {
+    for (MatchResult link : LINK.matcher(page.prose()).results().toList()) {
+      Path target =
+          link.group(1).isEmpty() ? page.file() : page.file().resolveSibling(link.group(1));
+      assertThat(target).exists();
+      if (!link.group(2).isEmpty()) {
+        assertThat(anchors(target)).as(link.group()).contains(link.group(2));
+      }
+    }
+  }
+
+  @Test
+  void everyCommandIsOnThePageOfTheCommandLineAndEveryPageInTheReadme() throws IOException {
+    String commands = Page.of("docs/cli.md").text();
+    assertThat(ALL.getSubcommands().keySet())
+        .allMatch(name -> commands.matches("(?s).*`" + name + "[ `].*"));
+    assertThat(Page.of("README.md").text())
+        .contains(
+            pages().stream().map(Page::toString).filter(name -> name.startsWith("docs/")).toList());
+  }
+
+  /** As a shell splits them, up to a comment or a redirection. */
+  private static String[] words(String line) {
+    return WORD.matcher(line)
+        .results()
+        .map(MatchResult::group)
+        .takeWhile(word -> !word.matches("[#>|&;].*"))
+        .map(word -> word.replaceAll("['\"]", ""))
+        .toArray(String[]::new);
+  }
+
+  private static List<String> anchors(Path file) throws IOException {
+    return Files.readAllLines(file).stream()
+        .filter(line -> line.matches("#+ .*"))
+        .map(line -> line.replaceFirst("#+ ", "").toLowerCase(Locale.ROOT))
+        .map(heading -> heading.replaceAll("[^\\w -]", "").replace(' ', '-'))
+        .toList();
+  }
+}
