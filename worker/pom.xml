@@ -15,6 +15,17 @@
       <artifactId>sortie-activities</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The version of the micrometer-core that Temporal's SDK brings. -->
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>1.9.9</version>
+    </dependency>
+    <dependency>
+      <groupId>io.temporal</groupId>
+      <artifactId>temporal-envconfig</artifactId>
+      <version>${temporal.version}</version>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>

@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -28,6 +29,22 @@ class IamPolicyTest {
   private static final List<String> IMPLIED =
       List.of("ec2:CreateTags", "iam:PassRole", "iam:CreateServiceLinkedRole");
 
+  /** S3 has fewer permissions than calls. */
+  private static final Map<String, String> ALLOWED_BY =
+      Map.of(
+          "s3:GetObjectAsBytes",
+          "s3:GetObject",
+          "s3:HeadObject",
+          "s3:GetObject",
+          "s3:ListObjectsV2",
+          "s3:ListBucket",
+          "s3:CreateMultipartUpload",
+          "s3:PutObject",
+          "s3:UploadPart",
+          "s3:PutObject",
+          "s3:CompleteMultipartUpload",
+          "s3:PutObject");
+
   private final JsonNode statements =
       new ObjectMapper().readTree(Path.of("iam-policy.json").toFile()).get("Statement");
 
@@ -43,7 +60,7 @@ class IamPolicyTest {
       type.getAccessesFromSelf().stream()
           .flatMap(IamPolicyTest::action)
           .filter(OF_LOGGING_IN.asMatchPredicate().negate())
-          .forEach(calls::add);
+          .forEach(call -> calls.add(ALLOWED_BY.getOrDefault(call, call)));
     }
 
     assertThat(actions(statement -> true)).containsExactlyElementsOf(calls);

@@ -25,6 +25,9 @@ public final class LogCopy {
     long size();
 
     void write(long offset, byte[] bytes, int from, int to);
+
+    /** Returns when every reader can see all that was written. */
+    default void flush() {}
   }
 
   public LogCopy(Target target, Masker masker) {
@@ -55,6 +58,7 @@ public final class LogCopy {
   /** The stream has ended, so what was held back is no secret after all. */
   public void finish() {
     write(recent, recent.length);
+    target.flush();
   }
 
   private void write(byte[] window, int end) {

@@ -51,7 +51,16 @@ public final class Freezer {
   public Frozen freeze(StepTypes types, JobRequest request, Predicate<String> secrets)
       throws JobException, ClusterFailure {
     isSet = secrets;
-    Reading reading = read(types, request, 0);
+    if (!request.isOnS3()) {
+      return freeze(types, request, read(types, request, 0));
+    }
+    try (var copy = new JobCopy(request, session.environment())) {
+      return freeze(types, copy.request(), copy.read(local -> read(types, local, 0)));
+    }
+  }
+
+  private Frozen freeze(StepTypes types, JobRequest request, Reading reading)
+      throws JobException, ClusterFailure {
     String commit = commit(Path.of(reading.first().directory()));
     reading.blobs().values().forEach(store::keep);
     if (!reading.matrix()) {

@@ -45,6 +45,14 @@ public final class Preparation {
             ? new Freezer(session).freeze(types, request, session.environment()::containsKey)
             : store.read(request.frozen(), Frozen.class);
     Job job = frozen.job();
+    for (String secret : job.exportedSecrets()) {
+      if (!session.environment().containsKey(secret)) {
+        throw new JobException(
+            List.of(
+                "the secret %s is not set where the run's variables come from. Export it for every worker, or name an ssm: path for it."
+                    .formatted(secret)));
+      }
+    }
     frozen.thawInto(session.folder());
     if (!frozen.commit().isEmpty()) {
       session.folder().journal().add(Event.fact("git_commit", frozen.commit()));

@@ -77,6 +77,9 @@ public record Result(
           .filter(it -> it.job != null)
           .flatMap(it -> it.figures == null ? folder.record().map(Result::of) : Optional.of(it));
     } catch (StoreFailure e) {
+      if (e.mayPass()) {
+        throw e;
+      }
       LoggerFactory.getLogger(Result.class).warn("left out: {}", e.getMessage());
       return Optional.empty();
     }
@@ -86,8 +89,9 @@ public record Result(
   public static List<Result> ofJob(Store store, String job) {
     var results =
         new ArrayList<>(
-            store.all().parallelStream()
-                .flatMap(folder -> in(folder).stream())
+            (store.isOnS3()
+                    ? store.fromEach(Result::in, why -> {}).stream()
+                    : store.all().parallelStream().flatMap(folder -> in(folder).stream()))
                 .filter(it -> it.job.equals(job) && !it.figures.isEmpty())
                 .toList());
     Collections.reverse(results);

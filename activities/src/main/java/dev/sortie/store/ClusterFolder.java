@@ -5,7 +5,6 @@ import dev.sortie.run.NamedCluster;
 import dev.sortie.run.Remembered;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.StepRecord;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the store has of one named cluster, for as long as it is up. */
 public final class ClusterFolder {
+  private final Medium medium;
   private final Path root;
 
   /**
@@ -42,30 +42,31 @@ public final class ClusterFolder {
     }
   }
 
-  ClusterFolder(Path root) {
+  ClusterFolder(Medium medium, Path root) {
+    this.medium = medium;
     this.root = root;
   }
 
   public Optional<NamedCluster> record() {
-    return Disk.read(root.resolve("cluster.json"), NamedCluster.class);
+    return medium.read(root.resolve("cluster.json"), NamedCluster.class);
   }
 
   public void save(NamedCluster record) {
-    Disk.write(root.resolve("cluster.json"), record, true);
+    medium.write(root.resolve("cluster.json"), record, true);
   }
 
   public Optional<Memory> memory(String job) {
-    return Disk.read(root.resolve("jobs").resolve(job + ".json"), Memory.class);
+    return medium.read(root.resolve("jobs").resolve(job + ".json"), Memory.class);
   }
 
   public void save(String job, Memory memory) {
-    Disk.write(root.resolve("jobs").resolve(job + ".json"), memory, true);
+    medium.write(root.resolve("jobs").resolve(job + ".json"), memory, true);
   }
 
   /** By the job's name, the one that has run last first. */
   public Map<String, Memory> memories() {
     var all = new LinkedHashMap<String, Memory>();
-    Disk.list(root.resolve("jobs")).stream()
+    medium.list(root.resolve("jobs")).stream()
         .map(file -> String.valueOf(file.getFileName()))
         .filter(name -> name.endsWith(".json"))
         .map(name -> name.replaceFirst("\\.json$", ""))
@@ -76,8 +77,8 @@ public final class ClusterFolder {
   }
 
   public void remove() {
-    Stream.of(Disk.list(root.resolve("jobs")), Disk.list(root), List.of(root))
+    Stream.of(medium.list(root.resolve("jobs")), medium.list(root), List.of(root))
         .flatMap(List::stream)
-        .forEach(file -> StoreFailure.at(file, () -> Files.deleteIfExists(file)));
+        .forEach(medium::delete);
   }
 }

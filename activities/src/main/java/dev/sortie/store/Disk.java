@@ -1,7 +1,5 @@
 package dev.sortie.store;
 
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import dev.sortie.run.Json;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,41 +11,115 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 
-/** How the store treats its files: each appears whole or not at all. */
-final class Disk {
+/** A store in a folder, and the work with files that one on S3 needs too. */
+final class Disk implements Medium {
+  static final Disk HERE = new Disk();
   private static final long RESERVE = 128L << 20;
 
   private Disk() {}
 
-  static <T> Optional<T> read(Path file, Class<T> type) {
-    var reader =
-        Json.MAPPER.readerFor(type).without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+  @Override
+  public String name(Path file) {
+    return file.toString();
+  }
+
+  @Override
+  public boolean exists(Path file) {
+    return Files.exists(file);
+  }
+
+  @Override
+  public boolean holds(Path file, long size) {
+    return file.toFile().length() == size && Files.exists(file);
+  }
+
+  @Override
+  public Optional<byte[]> bytes(Path file) {
     return Files.exists(file)
-        ? Optional.of(StoreFailure.at(file, () -> reader.<T>readValue(Files.readAllBytes(file))))
+        ? Optional.of(StoreFailure.at(file, () -> Files.readAllBytes(file)))
         : Optional.empty();
   }
 
-  /** A durable write is on the disk before Temporal hears of it. */
-  static void write(Path file, Object value, boolean durable) {
-    StoreFailure.at(
-        file, () -> Files.move(draft(file, value, durable), file, StandardCopyOption.ATOMIC_MOVE));
-  }
-
-  /** Of two writers the first wins. */
-  static void writeOnce(Path file, Object value) {
+  @Override
+  public void put(Path file, byte[] content, boolean durable) {
     StoreFailure.at(
         file,
+        () -> Files.move(draft(file, content, durable), file, StandardCopyOption.ATOMIC_MOVE));
+  }
+
+  @Override
+  public boolean putOnce(Path file, byte[] content) {
+    return StoreFailure.at(
+        file,
         () -> {
-          Path draft = draft(file, value, true);
+          Path draft = draft(file, content, true);
           try {
-            return Files.createLink(file, draft);
+            Files.createLink(file, draft);
+            return true;
           } catch (FileAlreadyExistsException e) {
-            return file;
+            return false;
           } finally {
             Files.delete(draft);
           }
         });
+  }
+
+  @Override
+  public void adopt(Path draft, Path file) {
+    StoreFailure.at(
+        file,
+        () -> {
+          makeParent(file);
+          return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        });
+  }
+
+  @Override
+  public Path local(Path file) {
+    return file;
+  }
+
+  @Override
+  public void delete(Path file) {
+    StoreFailure.at(file, () -> Files.deleteIfExists(file));
+  }
+
+  @Override
+  public List<Path> copyFiles(Path folder, Path target) throws IOException {
+    if (!Files.exists(folder)) {
+      return List.of();
+    }
+    List<Path> names;
+    try (var files = Files.walk(folder)) {
+      names = files.filter(Files::isRegularFile).map(folder::relativize).sorted().toList();
+    }
+    for (Path name : names) {
+      makeParent(target.resolve(name));
+      Files.copy(folder.resolve(name), target.resolve(name), StandardCopyOption.REPLACE_EXISTING);
+    }
+    return names.stream().map(target::resolve).toList();
+  }
+
+  @Override
+  public List<Path> copyLogs(Path folder, Path target) throws IOException {
+    return copyFiles(folder, target);
+  }
+
+  @Override
+  public LogFile log(Path file) {
+    return new LogFile(file);
+  }
+
+  @Override
+  public Journal.Pages journal(Path run) {
+    return new JournalFile(run.resolve("journal.jsonl"));
+  }
+
+  @Override
+  public <T, R> List<R> each(List<T> items, Function<T, R> work) {
+    return items.stream().map(work).toList();
   }
 
   /** Copies a stream into a new draft beside the file. An {@link IOException} is the source's. */
@@ -86,8 +158,8 @@ final class Disk {
     }
   }
 
-  /** The entries of a folder in the order of their names; none if it is not there. */
-  static List<Path> list(Path folder) {
+  @Override
+  public List<Path> list(Path folder) {
     if (!Files.isDirectory(folder)) {
       return List.of();
     }
@@ -104,10 +176,10 @@ final class Disk {
     return Files.createDirectories(Objects.requireNonNull(file.getParent()));
   }
 
-  private static Path draft(Path file, Object value, boolean durable) throws IOException {
+  private static Path draft(Path file, byte[] content, boolean durable) throws IOException {
     Path draft = draftName(file);
     try (var stream = new FileOutputStream(draft.toFile())) {
-      stream.write(Json.MAPPER.writeValueAsBytes(value));
+      stream.write(content);
       if (durable) {
         stream.getFD().sync();
       }

@@ -16,8 +16,12 @@ public record Home(Path path, Store store) {
     Path path =
         setting(environment, "SORTIE_HOME")
             .orElseGet(() -> userHome(environment).resolve(".sortie"));
+    String store = environment.getOrDefault("SORTIE_STORE", "");
     return new Home(
-        path, new Store(setting(environment, "SORTIE_STORE").orElse(path.resolve("store"))));
+        path,
+        store.contains("://")
+            ? Store.onS3(store, environment, path.resolve("cache"))
+            : new Store(setting(environment, "SORTIE_STORE").orElse(path.resolve("store"))));
   }
 
   public static Path userHome(Map<String, String> environment) {
@@ -30,7 +34,7 @@ public record Home(Path path, Store store) {
   }
 
   public Vault vault() {
-    return new Vault(path.resolve("environments"));
+    return new Vault(path.resolve("environments"), store.strongbox().orElse(null));
   }
 
   static Path makePrivate(Path folder) throws IOException {

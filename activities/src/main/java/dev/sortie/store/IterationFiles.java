@@ -11,6 +11,7 @@ import java.util.List;
  * The records of a run's iterations, which do not pass through its own workflow. A file for each.
  */
 public final class IterationFiles {
+  private final Medium medium;
   private final Path root;
 
   /**
@@ -18,19 +19,20 @@ public final class IterationFiles {
    */
   record Saved(Instant at, List<StepRecord> steps) {}
 
-  IterationFiles(Path root) {
+  IterationFiles(Medium medium, Path root) {
+    this.medium = medium;
     this.root = root;
   }
 
   public void save(Turn turn, Instant at, List<StepRecord> steps) {
-    if (Disk.read(file(turn), Saved.class).filter(it -> it.at().isAfter(at)).isEmpty()) {
-      Disk.write(file(turn), new Saved(at, steps), false);
+    if (medium.read(file(turn), Saved.class).filter(it -> it.at().isAfter(at)).isEmpty()) {
+      medium.write(file(turn), new Saved(at, steps), false);
     }
   }
 
   /** None if it has not begun. */
   public List<StepRecord> of(Turn turn) {
-    return Disk.read(file(turn), Saved.class).map(Saved::steps).orElse(List.of());
+    return medium.read(file(turn), Saved.class).map(Saved::steps).orElse(List.of());
   }
 
   /** These steps, with the iterations that have begun in place of each sweep. */
@@ -42,9 +44,12 @@ public final class IterationFiles {
     var all = new ArrayList<StepRecord>();
     for (StepRecord step : steps) {
       int before = all.size();
-      for (int number : step.isSweep() ? begun(prefix + step.id()) : List.<Integer>of()) {
-        var turn = new Turn(prefix + step.id(), "", number);
-        all.addAll(expand(of(turn), turn.path() + "/"));
+      if (step.isSweep()) {
+        List<Turn> turns =
+            begun(prefix + step.id()).stream()
+                .map(number -> new Turn(prefix + step.id(), "", number))
+                .toList();
+        medium.each(turns, turn -> expand(of(turn), turn.path() + "/")).forEach(all::addAll);
       }
       if (all.size() == before) {
         all.add(step);
@@ -54,7 +59,7 @@ public final class IterationFiles {
   }
 
   private List<Integer> begun(String sweep) {
-    return Disk.list(root.resolve(sweep)).stream()
+    return medium.list(root.resolve(sweep)).stream()
         .map(file -> String.valueOf(file.getFileName()))
         .filter(name -> name.endsWith(".json"))
         .map(name -> Integer.valueOf(name.substring(0, name.indexOf('.'))))

@@ -1,13 +1,8 @@
 package dev.sortie.store;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.sortie.run.Json;
-import java.io.FileInputStream;
-import java.io.FileOutputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -19,24 +14,26 @@ import org.slf4j.LoggerFactory;
  * that is repeated appends its events again; a reader sees each once. One instance is one reader.
  */
 public final class Journal {
-  private final Path file;
+  private final Pages pages;
   private final Set<Event> seen = new HashSet<>();
-  private long position;
 
-  Journal(Path file) {
-    this.file = file;
+  /** Where the lines lie, and how far one reader has got. Each line has its newline. */
+  interface Pages {
+    void append(String line);
+
+    String readOn();
+  }
+
+  Journal(Pages pages) {
+    this.pages = pages;
   }
 
   public void add(Event event) {
-    StoreFailure.at(
-        file,
-        () -> {
-          Disk.makeParent(file);
-          try (var stream = new FileOutputStream(file.toFile(), true)) {
-            stream.write((Json.MAPPER.writeValueAsString(event) + "\n").getBytes(UTF_8));
-            return event;
-          }
-        });
+    try {
+      pages.append(Json.MAPPER.writeValueAsString(event) + "\n");
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** For what is only shown to the user, and must not hold up a release when the store is full. */
@@ -50,25 +47,8 @@ public final class Journal {
 
   /** The events that this reader has not returned before. */
   public List<Event> readNew() {
-    if (!Files.exists(file)) {
-      return List.of();
-    }
-    byte[] bytes =
-        StoreFailure.at(
-            file,
-            () -> {
-              try (var stream = new FileInputStream(file.toFile())) {
-                stream.skipNBytes(position);
-                return stream.readAllBytes();
-              }
-            });
-    int end = bytes.length;
-    while (end > 0 && bytes[end - 1] != '\n') {
-      end--;
-    }
-    position += end;
     var events = new ArrayList<Event>();
-    for (String line : new String(bytes, 0, end, UTF_8).lines().toList()) {
+    for (String line : pages.readOn().lines().toList()) {
       try {
         // A write that a full disk cut short leaves its start in front of the next line.
         Event event =
@@ -78,7 +58,7 @@ public final class Journal {
           events.add(event);
         }
       } catch (JsonProcessingException e) {
-        LoggerFactory.getLogger(Journal.class).warn("skipping a damaged line of {}", file);
+        LoggerFactory.getLogger(Journal.class).warn("skipping a damaged line of {}", pages);
       }
     }
     return events;

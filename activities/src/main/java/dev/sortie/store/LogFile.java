@@ -5,7 +5,18 @@ import java.io.RandomAccessFile;
 import java.nio.file.Path;
 
 /** One stream of one command. It is not there before the first byte is. */
-public record LogFile(Path path) implements LogCopy.Target {
+public sealed class LogFile implements LogCopy.Target permits S3Log {
+  private final Path path;
+
+  public LogFile(Path path) {
+    this.path = path;
+  }
+
+  /** A file of this machine with all that the store has now. Ask again for what came since. */
+  public Path path() {
+    return path;
+  }
+
   @Override
   public long size() {
     return path.toFile().length();

@@ -5,25 +5,27 @@ import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** What the store has of one run. */
 public final class RunFolder {
-  private static final Object SAVING = new Object();
+
   private static final String ACCEPTED = "accepted";
   private static final String FOUND = "found";
   private static final String LAUNCHED_BY = "launched-by";
 
+  private final Medium medium;
   private final Path root;
 
-  RunFolder(Path root) {
+  RunFolder(Medium medium, Path root) {
+    this.medium = medium;
     this.root = root;
   }
 
@@ -33,8 +35,7 @@ public final class RunFolder {
 
   /** Until the run has ended it has each sweep as one step; see {@link Store#whole}. */
   public Optional<RunRecord> record() {
-    return Disk.read(root.resolve("run.json"), RunRecord.class)
-        .or(() -> Disk.read(root.resolve("progress.json"), RunRecord.class));
+    return recordIn("run.json").or(() -> recordIn("progress.json"));
   }
 
   /**
@@ -45,32 +46,33 @@ public final class RunFolder {
     boolean ended = record.status().ended();
     Path file = root.resolve(ended ? "run.json" : "progress.json");
     // Steps side by side save at once, and the last record may be the last for hours.
-    synchronized (SAVING) {
-      if (Disk.read(file, Revision.class)
+    synchronized (Locks.of(root)) {
+      if (medium
+          .read(file, Revision.class)
           .filter(it -> it.revision() > record.revision())
           .isEmpty()) {
-        Disk.write(file, record, ended);
+        medium.write(file, record, ended);
       }
     }
   }
 
   /** The fields of its final record that a type has. */
   public <T> Optional<T> finalRecord(Class<T> type) {
-    return Disk.read(root.resolve("run.json"), type);
+    return medium.read(root.resolve("run.json"), type);
   }
 
   public IterationFiles iterations() {
-    return new IterationFiles(root.resolve("iterations"));
+    return new IterationFiles(medium, root.resolve("iterations"));
   }
 
   /** False for a run whose job could not be read. */
   public boolean hasJob() {
-    return Files.exists(root.resolve("job.json"));
+    return medium.exists(root.resolve("job.json"));
   }
 
   /** Whether the user has made its figures the start of their baselines. */
   public boolean isAccepted() {
-    return Files.exists(root.resolve("once").resolve(ACCEPTED));
+    return medium.exists(root.resolve("once").resolve(ACCEPTED));
   }
 
   public void accept() {
@@ -82,18 +84,19 @@ public final class RunFolder {
   }
 
   public void save(Job job) {
-    Disk.write(root.resolve("job.json"), job, true);
+    medium.write(root.resolve("job.json"), job, true);
   }
 
   /** None before they have all answered. */
   public List<ClusterNode> nodes() {
-    return Disk.read(root.resolve("nodes.json"), ClusterNode[].class)
+    return medium
+        .read(root.resolve("nodes.json"), ClusterNode[].class)
         .map(List::of)
         .orElse(List.of());
   }
 
   public void save(List<ClusterNode> nodes) {
-    Disk.write(root.resolve("nodes.json"), nodes, true);
+    medium.write(root.resolve("nodes.json"), nodes, true);
   }
 
   /** The key of the run that launched its instances, which for a retry may be an earlier one. */
@@ -116,28 +119,28 @@ public final class RunFolder {
   }
 
   public Optional<Standing> standing(String machine) {
-    return Disk.read(standingFile(machine), Standing.class);
+    return medium.read(standingFile(machine), Standing.class);
   }
 
   public void save(String machine, Standing standing) {
     if (!standing(machine).equals(Optional.of(standing))) {
-      Disk.write(standingFile(machine), standing, false);
+      medium.write(standingFile(machine), standing, false);
     }
   }
 
   /** Something that was decided or done once, by {@link #remember}. */
   public <T> Optional<T> recall(String name, Class<T> type) {
-    return Disk.read(root.resolve("once").resolve(name), type);
+    return medium.read(root.resolve("once").resolve(name), type);
   }
 
   /** Returns the value that counts, which is another's if that came first. */
   public <T> T remember(String name, Class<T> type, T value) {
-    Disk.writeOnce(root.resolve("once").resolve(name), value);
+    medium.writeOnce(root.resolve("once").resolve(name), value);
     return require("once/" + name, type);
   }
 
   public Journal journal() {
-    return new Journal(root.resolve("journal.jsonl"));
+    return new Journal(medium.journal(root));
   }
 
   /** The ids of the steps that sent files, or left something behind. */
@@ -148,6 +151,12 @@ public final class RunFolder {
         .collect(Collectors.toSet());
   }
 
+  /** Returns the copies. An {@link IOException} is the target's. */
+  public List<Path> copyLogsTo(Path target) throws IOException {
+    return medium.copyLogs(logs(), target);
+  }
+
+  /** Has them all only in a store that is a folder. */
   public Path logs() {
     return root.resolve("logs");
   }
@@ -161,10 +170,20 @@ public final class RunFolder {
                 command.role() == Event.Role.UNDO ? "undo." : "",
                 command.text(),
                 stream);
-    return new LogFile(
+    return medium.log(
         logs().resolve(command.step()).resolve("node-" + command.rank()).resolve(name));
   }
 
+  public boolean hasArtifacts() {
+    return !medium.list(artifacts()).isEmpty();
+  }
+
+  /** Returns the copies. An {@link IOException} is the target's. */
+  public List<Path> copyArtifactsTo(Path target) throws IOException {
+    return medium.copyFiles(artifacts(), target);
+  }
+
+  /** Has them only in a store that is a folder. */
   public Path artifacts() {
     return root.resolve("artifacts");
   }
@@ -181,15 +200,31 @@ public final class RunFolder {
         file = file.resolve(part.equals("..") ? "__" : part);
       }
     }
-    Path target = file;
+
     Path draft = Disk.receive(root.resolve("artifact"), content);
     draft.toFile().setExecutable(executable);
-    StoreFailure.at(
-        target,
-        () -> {
-          Disk.makeParent(target);
-          return Files.move(draft, target, StandardCopyOption.ATOMIC_MOVE);
-        });
+    medium.adopt(draft, file);
+  }
+
+  private Optional<RunRecord> recordIn(String name) {
+    Optional<RunRecord> record = medium.read(root.resolve(name), RunRecord.class);
+    if (record
+        .filter(
+            it ->
+                Stream.of(
+                        it.id(),
+                        it.key(),
+                        it.job(),
+                        it.status(),
+                        it.started(),
+                        it.request(),
+                        it.nodes(),
+                        it.steps())
+                    .anyMatch(Objects::isNull))
+        .isPresent()) {
+      throw StoreFailure.damaged(medium.name(root.resolve(name)), "it is not the record of a run");
+    }
+    return record;
   }
 
   private Path standingFile(String machine) {
@@ -198,7 +233,9 @@ public final class RunFolder {
 
   private <T> T require(String name, Class<T> type) {
     Path file = root.resolve(name);
-    return Disk.read(file, type).orElseThrow(() -> new StoreFailure("the store has lost " + file));
+    return medium
+        .read(file, type)
+        .orElseThrow(() -> new StoreFailure("the store has lost " + medium.name(file)));
   }
 
   record Revision(long revision) {}

@@ -2,6 +2,7 @@ package dev.sortie.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.aws.S3Prefix;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
@@ -14,7 +15,6 @@ import java.io.InputStream;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.security.DigestInputStream;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -22,25 +22,65 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folder that outlives Temporal's retention: every run's records, and uploads by their hash.
+ * The folder or S3 prefix that outlives Temporal's retention: every run's records, and uploads by
+ * their hash.
  */
 public final class Store {
   private static final int LONGEST_NAME = 200;
 
+  private final Medium medium;
   private final Path root;
+  private final @Nullable Strongbox strongbox;
 
   public Store(Path root) {
-    this.root = root;
+    this(Disk.HERE, root, null);
   }
 
+  private Store(Medium medium, Path root, @Nullable Strongbox strongbox) {
+    this.medium = medium;
+    this.root = root;
+    this.strongbox = strongbox;
+  }
+
+  /** Dials nothing yet. What has to be read as a file is copied below the given folder. */
+  public static Store onS3(String url, Map<String, String> environment, Path copies) {
+    if (!S3Prefix.isUrl(url)) {
+      throw new StoreFailure(
+          "SORTIE_STORE is \"%s\", which is neither a folder nor like s3://my-bucket/sortie."
+              .formatted(url));
+    }
+    Path root = copies.resolve(DigestUtils.sha256Hex(url).substring(0, 16));
+    Medium medium = S3Medium.at(url, environment, root);
+    String key = environment.getOrDefault(Strongbox.VARIABLE, "");
+    return new Store(medium, root, new Strongbox(medium, root.resolve("sealed"), key));
+  }
+
+  /** Of a store on S3, the folder of this machine's copies. */
   public Path root() {
     return root;
+  }
+
+  /** As {@code SORTIE_STORE} would name it. */
+  public String location() {
+    return medium.name(root);
+  }
+
+  public boolean isOnS3() {
+    return strongbox != null;
+  }
+
+  /** Empty for a folder, whose workers share their home too. */
+  public Optional<Strongbox> strongbox() {
+    return Optional.ofNullable(strongbox);
   }
 
   /** A region in which this installation has launched, and the profile that it used there. */
@@ -49,32 +89,32 @@ public final class Store {
   /** What tells this store's resources on EC2 from anyone else's. */
   public String installation() {
     Path file = root.resolve("installation.json");
-    if (!Files.exists(file)) {
-      Disk.writeOnce(file, UUID.randomUUID().toString());
+    if (!medium.exists(file)) {
+      medium.writeOnce(file, UUID.randomUUID().toString());
     }
-    return Disk.read(file, String.class).orElseThrow();
+    return medium.read(file, String.class).orElseThrow();
   }
 
   public void remember(Place place) {
-    Disk.writeOnce(
+    medium.writeOnce(
         root.resolve("places")
             .resolve(DigestUtils.sha256Hex(place.region() + " " + place.profile()) + ".json"),
         place);
   }
 
   public List<Place> places() {
-    return Disk.list(root.resolve("places")).stream()
+    return medium.list(root.resolve("places")).stream()
         .filter(file -> file.toString().endsWith(".json"))
-        .flatMap(file -> Disk.read(file, Place.class).stream())
+        .flatMap(file -> medium.read(file, Place.class).stream())
         .toList();
   }
 
   public RunFolder folder(RunRef run) {
-    return new RunFolder(byId(run.id()).resolve(run.key()));
+    return new RunFolder(medium, byId(run.id()).resolve(run.key()));
   }
 
   public ClusterFolder cluster(String name) {
-    return new ClusterFolder(root.resolve("clusters").resolve(name));
+    return new ClusterFolder(medium, root.resolve("clusters").resolve(name));
   }
 
   /** Takes any text. */
@@ -87,14 +127,16 @@ public final class Store {
   }
 
   public List<NamedCluster> clusters() {
-    return Disk.list(root.resolve("clusters")).stream()
-        .flatMap(folder -> new ClusterFolder(folder).record().stream())
+    return medium.list(root.resolve("clusters")).stream()
+        .flatMap(folder -> new ClusterFolder(medium, folder).record().stream())
         .toList();
   }
 
   /** Every run that has had this id, the latest first. */
   public List<RunFolder> withId(String id) {
-    var folders = new ArrayList<>(Disk.list(byId(id)).stream().map(RunFolder::new).toList());
+    var folders =
+        new ArrayList<>(
+            medium.list(byId(id)).stream().map(folder -> new RunFolder(medium, folder)).toList());
     Collections.reverse(folders);
     return folders;
   }
@@ -149,27 +191,44 @@ public final class Store {
 
   /** Every run, the latest first. */
   public List<RunFolder> all() {
-    return Disk.list(root.resolve("runs")).stream()
-        .flatMap(id -> Disk.list(id).stream())
-        .map(RunFolder::new)
+    return medium.each(medium.list(root.resolve("runs")), medium::list).stream()
+        .flatMap(List::stream)
+        .map(folder -> new RunFolder(medium, folder))
         .sorted((one, other) -> other.key().compareTo(one.key()))
         .toList();
+  }
+
+  /** Reads something of every run, the latest first. One damaged run must not hide the others. */
+  public <T> List<T> fromEach(Function<RunFolder, Optional<T>> reader, Consumer<String> onDamage) {
+    Function<RunFolder, Optional<T>> tolerant =
+        folder -> {
+          try {
+            return reader.apply(folder);
+          } catch (StoreFailure e) {
+            if (e.mayPass()) {
+              throw e;
+            }
+            onDamage.accept("Left out a run: " + e.getMessage());
+            return Optional.empty();
+          }
+        };
+    return medium.each(all(), tolerant).stream().flatMap(Optional::stream).toList();
   }
 
   /** Keeps a file's content, and returns its SHA-256. An {@link IOException} is the file's own. */
   public String keep(Path file) throws IOException {
     try (InputStream content = Files.newInputStream(file)) {
       String hash = DigestUtils.sha256Hex(content);
-      if (blob(hash).toFile().length() == Files.size(file) && Files.exists(blob(hash))) {
+      if (medium.holds(blobName(hash), Files.size(file))) {
         return hash;
       }
     }
     // Hashed again as it is copied, in case it is being written.
     try (var content =
         new DigestInputStream(Files.newInputStream(file), DigestUtils.getSha256Digest())) {
-      Path draft = Disk.receive(blob("new"), content);
+      Path draft = Disk.receive(blobName("new"), content);
       String hash = HexFormat.of().formatHex(content.getMessageDigest().digest());
-      StoreFailure.at(draft, () -> Files.move(draft, blob(hash), StandardCopyOption.ATOMIC_MOVE));
+      medium.adopt(draft, blobName(hash));
       return hash;
     }
   }
@@ -177,14 +236,12 @@ public final class Store {
   /** Keeps these bytes, and returns their SHA-256. */
   public String keep(byte[] content) {
     String hash = DigestUtils.sha256Hex(content);
-    if (blob(hash).toFile().length() != content.length || !Files.exists(blob(hash))) {
-      StoreFailure.at(
-          blob(hash),
-          () ->
-              Files.move(
-                  Disk.receive(blob("new"), new ByteArrayInputStream(content)),
-                  blob(hash),
-                  StandardCopyOption.ATOMIC_MOVE));
+    if (!medium.holds(blobName(hash), content.length)) {
+      medium.adopt(
+          StoreFailure.at(
+              blobName(hash),
+              () -> Disk.receive(blobName("new"), new ByteArrayInputStream(content))),
+          blobName(hash));
     }
     return hash;
   }
@@ -193,11 +250,20 @@ public final class Store {
   public <T> T read(String hash, Class<T> type) {
     return Optional.of(hash)
         .filter(it -> it.matches("[0-9a-f]{64}"))
-        .flatMap(it -> Disk.read(blob(it), type))
-        .orElseThrow(() -> new StoreFailure("the store has no blob " + hash));
+        .flatMap(it -> medium.read(blobName(it), type))
+        .orElseThrow(
+            () ->
+                new StoreFailure(
+                    "the store at %s has no blob %s. Do the command line and every worker have the same SORTIE_STORE?"
+                        .formatted(location(), hash)));
   }
 
+  /** Where this machine can read it. */
   public Path blob(String hash) {
+    return medium.local(blobName(hash));
+  }
+
+  private Path blobName(String hash) {
     return root.resolve("blobs").resolve(hash);
   }
 

@@ -10,8 +10,15 @@ import java.nio.file.Path;
 public final class StoreFailure extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  private final boolean mayPass;
+
   StoreFailure(String message) {
+    this(message, false);
+  }
+
+  StoreFailure(String message, boolean mayPass) {
     super(message);
+    this.mayPass = mayPass;
   }
 
   private StoreFailure(Path path, IOException cause) {
@@ -19,6 +26,17 @@ public final class StoreFailure extends RuntimeException {
         "the store failed at %s: %s"
             .formatted(path, cause instanceof FileSystemException ? cause : cause.getMessage()),
         cause);
+    mayPass = false;
+  }
+
+  static StoreFailure damaged(String file, String how) {
+    return new StoreFailure(
+        "%s is damaged: %s".formatted(file, how.lines().findFirst().orElse("")));
+  }
+
+  /** Whether S3 was only out of reach, so that the same work is worth another try. */
+  public boolean mayPass() {
+    return mayPass;
   }
 
   /** File work. */

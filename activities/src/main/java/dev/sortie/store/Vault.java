@@ -3,6 +3,7 @@ package dev.sortie.store;
 import com.fasterxml.jackson.core.type.TypeReference;
 import dev.sortie.run.Json;
 import dev.sortie.run.RunRef;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -13,16 +14,22 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Variables that hold secrets, in files of mode 600 outside the store. Each goes when its run does.
  *
  * @param folder holds NAME for a submitting shell, NAME.aws for a later shell's AWS variables, and
  *     RUNKEY.* for the values that were fetched for a run
+ * @param shared takes those last values instead, where workers share no folder
  */
-public record Vault(Path folder) {
+public record Vault(Path folder, @Nullable Strongbox shared) {
   private static final String LATER = ".aws";
   private static final Pattern SHELL = Pattern.compile("[\\w-]+");
+
+  public Vault(Path folder) {
+    this(folder, null);
+  }
 
   /** Returns the name by which a worker finds these variables. */
   public String handOver(Map<String, String> environment) {
@@ -65,10 +72,22 @@ public record Vault(Path folder) {
   }
 
   public void keep(RunRef run, Map<String, String> values) {
-    write(run.key() + "." + UUID.randomUUID(), values);
+    if (shared == null) {
+      write(run.key() + "." + UUID.randomUUID(), values);
+    } else {
+      shared.keep(
+          run.key(),
+          UUID.randomUUID().toString(),
+          StoreFailure.at(folder, () -> Json.MAPPER.writeValueAsBytes(values)));
+    }
   }
 
   public List<Map<String, String>> kept(RunRef run) {
+    if (shared != null) {
+      return shared.kept(run.key()).stream()
+          .map(json -> StoreFailure.at(folder, () -> parse(json)))
+          .toList();
+    }
     return names()
         .filter(name -> name.startsWith(run.key() + "."))
         .flatMap(name -> read(folder.resolve(name)).stream())
@@ -77,6 +96,9 @@ public record Vault(Path folder) {
 
   /** Takes a shell's name or a run's key. */
   public void forget(String name) {
+    if (shared != null) {
+      shared.forget(name);
+    }
     names()
         .filter(it -> it.equals(name) || it.startsWith(name + "."))
         .map(folder::resolve)
@@ -84,7 +106,7 @@ public record Vault(Path folder) {
   }
 
   private Stream<String> names() {
-    return Disk.list(folder).stream().map(file -> String.valueOf(file.getFileName()));
+    return Disk.HERE.list(folder).stream().map(file -> String.valueOf(file.getFileName()));
   }
 
   /** A temporary file is its owner's alone. */
@@ -100,12 +122,11 @@ public record Vault(Path folder) {
 
   private static Optional<Map<String, String>> read(Path file) {
     return Files.exists(file) && !file.toString().endsWith("~")
-        ? Optional.of(
-            StoreFailure.at(
-                file,
-                () ->
-                    Json.MAPPER.readValue(
-                        file.toFile(), new TypeReference<Map<String, String>>() {})))
+        ? Optional.of(StoreFailure.at(file, () -> parse(Files.readAllBytes(file))))
         : Optional.empty();
+  }
+
+  private static Map<String, String> parse(byte[] json) throws IOException {
+    return Json.MAPPER.readValue(json, new TypeReference<Map<String, String>>() {});
   }
 }

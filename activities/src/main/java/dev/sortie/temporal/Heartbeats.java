@@ -6,6 +6,7 @@ import dev.sortie.command.Threads;
 import dev.sortie.reader.JobException;
 import dev.sortie.store.StoreFailure;
 import io.temporal.activity.Activity;
+import io.temporal.client.ActivityWorkerShutdownException;
 import io.temporal.failure.ApplicationFailure;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -58,6 +59,9 @@ final class Heartbeats {
       }
     } catch (ExecutionException e) {
       throw failure(e.getCause() == null ? e : e.getCause(), retry);
+    } catch (ActivityWorkerShutdownException e) {
+      throw ApplicationFailure.newFailure(
+          "its worker was stopped, and another takes it up", "WorkerStopped");
     } catch (InterruptedException e) {
       throw Threads.letGo();
     }
@@ -87,7 +91,8 @@ final class Heartbeats {
     var failure =
         ApplicationFailure.newFailure(
             foreseen ? cause.getMessage() : cause.toString(), cause.getClass().getSimpleName());
-    failure.setNonRetryable(verdict || !retry);
+    boolean mayPass = cause instanceof StoreFailure store && store.mayPass();
+    failure.setNonRetryable(verdict || !(retry || mayPass));
     failure.setStackTrace(new StackTraceElement[0]);
     return failure;
   }

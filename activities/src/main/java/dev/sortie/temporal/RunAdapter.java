@@ -18,6 +18,8 @@ import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
 import dev.sortie.workflow.RunActivities;
 import dev.sortie.workflow.RunActivities.Prepared;
+import io.temporal.activity.Activity;
+import io.temporal.client.WorkflowClient;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +39,17 @@ public final class RunAdapter implements RunActivities {
 
   @Override
   public Prepared prepare(RunRef run, JobRequest request) {
-    return with(run, session -> Preparation.prepare(session, types, request));
+    WorkflowClient client = Activity.getExecutionContext().getWorkflowClient();
+    return with(
+        run,
+        session -> {
+          Prepared prepared = Preparation.prepare(session, types, request);
+          Workers workers = store.isOnS3() ? Workers.of(client).orElse(null) : null;
+          if (workers != null) {
+            workers.requireAllReach(prepared.job().cluster().machines());
+          }
+          return prepared;
+        });
   }
 
   @Override

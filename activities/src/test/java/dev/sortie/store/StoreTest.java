@@ -12,7 +12,9 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -21,6 +23,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StoreTest {
   @TempDir Path root;
@@ -109,6 +113,35 @@ class StoreTest {
     run.journal().add(one);
 
     assertThat(reader.readNew()).containsExactly(two);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "{\"id\": \"da", "null", "{}", "[]", "{\"status\": \"odd\"}"})
+  void damagedRecordIsLeftOutWithAWarning(String damage) throws IOException {
+    run.save(record("run", 1, Status.SUCCEEDED));
+    Path file = Files.createDirectories(root.resolve("runs/damaged/key")).resolve("run.json");
+    Files.writeString(file, damage);
+    var warnings = new ArrayList<String>();
+
+    assertThat(store.fromEach(RunFolder::record, warnings::add))
+        .map(RunRecord::id)
+        .containsExactly("run");
+    assertThat(warnings).singleElement().asString().contains(file + " is damaged");
+  }
+
+  @Test
+  void pruneTakesOnlyTheCopiesThatHaveLongBeenUnused() throws IOException {
+    Path old = Files.createFile(Files.createDirectories(root.resolve("logs")).resolve("old"));
+    Path used = Files.createFile(old.resolveSibling("used"));
+    for (Path file : List.of(old, used, root.resolve("logs"))) {
+      Files.setLastModifiedTime(file, FileTime.from(Instant.EPOCH));
+    }
+
+    Copies.inUse(used);
+    Copies.prune(root.toFile());
+
+    assertThat(old).doesNotExist();
+    assertThat(used).exists();
   }
 
   private static RunRecord record(String id, long revision, Status status) {

@@ -9,7 +9,6 @@ import dev.sortie.view.PlainView;
 import dev.sortie.view.Summary;
 import dev.sortie.view.View;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.stream.Stream;
 
 /** Shows a run until it ends. The run does not depend on being watched. */
@@ -74,7 +73,7 @@ final class Attachment {
     }
     System.out.flush();
     System.err.print(Summary.troubles(record));
-    if (Files.exists(run.site().home().store().folder(record.ref()).artifacts())) {
+    if (run.site().home().store().folder(record.ref()).hasArtifacts()) {
       System.err.println("Get its artifacts with: sortie fetch " + record.id());
     }
   }

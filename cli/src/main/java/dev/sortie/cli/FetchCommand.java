@@ -6,10 +6,8 @@ import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -48,28 +46,13 @@ final class FetchCommand implements Callable<Integer> {
               ? target
               : target.resolve(part.id().replaceAll("^\\.|[^\\w.-]", "_"));
       if (!part.key().isEmpty()) {
-        logs += copy(store.folder(part.ref()).logs(), own.resolve("logs")).size();
-        artifacts.addAll(copy(store.folder(part.ref()).artifacts(), own.resolve("artifacts")));
+        logs += store.folder(part.ref()).copyLogsTo(own.resolve("logs")).size();
+        artifacts.addAll(store.folder(part.ref()).copyArtifactsTo(own.resolve("artifacts")));
       }
     }
     artifacts.forEach(System.out::println);
     System.err.printf(
         "Fetched into %s. Artifacts: %d; logs: %d.%n", target, artifacts.size(), logs);
     return 0;
-  }
-
-  private static List<Path> copy(Path from, Path to) throws IOException {
-    if (!Files.exists(from)) {
-      return List.of();
-    }
-    List<Path> names;
-    try (var files = Files.walk(from)) {
-      names = files.filter(Files::isRegularFile).map(from::relativize).sorted().toList();
-    }
-    for (Path name : names) {
-      Files.createDirectories(Objects.requireNonNull(to.resolve(name).getParent()));
-      Files.copy(from.resolve(name), to.resolve(name), StandardCopyOption.REPLACE_EXISTING);
-    }
-    return names.stream().map(to::resolve).toList();
   }
 }

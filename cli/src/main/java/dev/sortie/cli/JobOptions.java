@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
+import dev.sortie.lifecycle.JobCopy;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
 import dev.sortie.reader.Reading;
@@ -43,6 +44,11 @@ final class JobOptions {
 
   static Reading readWhole(Site site, JobRequest request, Predicate<String> secretIsSet)
       throws JobException {
+    if (request.isOnS3()) {
+      try (var copy = new JobCopy(request, site.environment())) {
+        return copy.read(local -> readWhole(site, local, secretIsSet));
+      }
+    }
     return new JobReader(StepTypes.installed())
         .knowing(site.home().store()::specOf)
         .readWhole(request, Home.userHome(site.environment()), secretIsSet);

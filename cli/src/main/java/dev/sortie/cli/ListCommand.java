@@ -1,6 +1,7 @@
 package dev.sortie.cli;
 
 import dev.sortie.run.RunRecord;
+import dev.sortie.store.RunFolder;
 import dev.sortie.view.Summary;
 import java.io.IOException;
 import java.util.List;
@@ -16,7 +17,7 @@ final class ListCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     List<RunRecord> runs =
-        Site.here().home().store().all().stream().flatMap(run -> run.record().stream()).toList();
+        Site.here().home().store().fromEach(RunFolder::record, System.err::println);
     if (json) {
       Site.printJson(runs);
     } else if (runs.isEmpty()) {

@@ -18,12 +18,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunHandle {
   private static final long TICK_MILLIS = 50;
+
+  /** Each look at S3 is paid for. */
+  private static final long S3_TICK_MILLIS = 500;
+
   private static final long TENDING_NANOS = 1_000_000_000;
 
   private final Site site;
   private final String id;
   private final String keySuffix;
   private @Nullable RunFolder folder;
+  private boolean toldOfNoWorker;
   private long lastTended = System.nanoTime();
 
   /** Told how the run stands, many times a second. */
@@ -102,7 +107,7 @@ final class RunHandle {
 
   /** Waits until the record meets the condition, and keeps the engine running meanwhile. */
   RunRecord await(Predicate<RunRecord> condition, Observer observer) throws IOException {
-    for (; ; Threads.pause(TICK_MILLIS)) {
+    for (; ; Threads.pause(site.home().store().isOnS3() ? S3_TICK_MILLIS : TICK_MILLIS)) {
       Optional<RunRecord> record = find().flatMap(RunFolder::record);
       if (record.filter(condition).isEmpty() && System.nanoTime() - lastTended > TENDING_NANOS) {
         record = tend(record);
@@ -124,6 +129,15 @@ final class RunHandle {
     site.engine().ensure();
     Workflows workflows = site.engine().workflows();
     if (workflows.mayBeOpen(id, keySuffix)) {
+      if (stored.isEmpty()
+          && !toldOfNoWorker
+          && !site.engine().embedded()
+          && workflows.lacksWorkers()) {
+        toldOfNoWorker = true;
+        System.err.println(
+            "No worker is connected to %s, so the run waits. Start one with: sortie worker"
+                .formatted(site.engine().address()));
+      }
       return stored;
     }
     Optional<RunRecord> latest = find().flatMap(RunFolder::record);

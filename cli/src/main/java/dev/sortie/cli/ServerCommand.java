@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import dev.sortie.engine.EmbeddedEngine;
 import dev.sortie.run.RunRecord;
+import dev.sortie.store.RunFolder;
 import java.io.IOException;
 import java.util.Objects;
 import picocli.CommandLine.Command;
@@ -25,8 +26,7 @@ final class ServerCommand {
     Site site = Site.here();
     site.engine().own().stop();
     var open =
-        site.home().store().all().stream()
-            .flatMap(run -> run.record().stream())
+        site.home().store().fromEach(RunFolder::record, System.err::println).stream()
             .filter(run -> !run.status().ended() || run.heldUntil() != null)
             .map(RunRecord::id)
             .toList();

@@ -1,15 +1,22 @@
 package dev.sortie.cli;
 
+import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
+import dev.sortie.lifecycle.Freezer;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
 import dev.sortie.run.RunRecord;
+import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
+import dev.sortie.session.Session;
+import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Store;
+import dev.sortie.upload.Frozen;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -96,8 +103,22 @@ final class StartOptions {
     site.engine().ensure();
     String environment =
         site.engine().embedded() ? site.home().vault().handOver(site.environment()) : null;
+    JobRequest whole = absolute(request).withEnvironment(environment);
     return RunHandle.start(
-        site, id == null ? freshId(site, job) : id, absolute(request).withEnvironment(environment));
+        site,
+        id == null ? freshId(site, job) : id,
+        environment == null && site.home().store().isOnS3() ? frozen(site, whole) : whole);
+  }
+
+  /** Puts the job and its files into the store, for workers that cannot see this machine's. */
+  private static JobRequest frozen(Site site, JobRequest request) throws JobException {
+    var session = new Session(site.home(), new RunRef("", "", null), site.environment());
+    try {
+      Frozen frozen = new Freezer(session).freeze(StepTypes.installed(), request, site::hasSecret);
+      return request.frozenAs(frozen.keepIn(site.home().store()));
+    } catch (ClusterFailure e) {
+      throw new JobException(List.of(String.valueOf(e.getMessage())));
+    }
   }
 
   /** For a worker, which is in another folder. */
@@ -130,6 +151,8 @@ final class StartOptions {
   }
 
   private static @Nullable String absolute(@Nullable String path) {
-    return path == null || path.startsWith("~/") ? path : Path.of(path).toAbsolutePath().toString();
+    return path == null || path.matches("(~|s3:/)/.*")
+        ? path
+        : Path.of(path).toAbsolutePath().toString();
   }
 }

@@ -117,7 +117,7 @@ public final class EmbeddedEngine {
     var variables = new HashMap<>(environment);
     variables.put("TEMPORAL_ADDRESS", state.ports.address());
     variables.put("SORTIE_HOME", home.path().toString());
-    variables.put("SORTIE_STORE", home.store().root().toString());
+    variables.put("SORTIE_STORE", home.store().location());
     variables.put("JAVA_HOME", System.getProperty("java.home"));
     Distribution copy = current.newestCopyIn(folder);
     long pid = worker.start(List.of(copy.launcher().toString(), "worker"), variables);

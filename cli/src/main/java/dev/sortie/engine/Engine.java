@@ -2,9 +2,11 @@ package dev.sortie.engine;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.uber.m3.tally.Scope;
 import dev.sortie.store.Home;
 import dev.sortie.worker.Connection;
 import io.temporal.client.WorkflowClient;
+import io.temporal.serviceclient.WorkflowServiceStubsOptions;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.Map;
@@ -12,20 +14,24 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Temporal that a command talks to: the one at {@code TEMPORAL_ADDRESS}, or else the embedded
- * one.
+ * The Temporal that a command talks to: the {@link Server} that the user has named, or else the
+ * embedded one.
  */
 public final class Engine {
   private final EmbeddedEngine own;
-  private final String given;
-  private final String namespace;
+  private final Map<String, String> environment;
+  private @Nullable Server server;
   private @Nullable WorkflowClient client;
   private String dialled = "";
 
   public Engine(Home home, Map<String, String> environment) {
     own = new EmbeddedEngine(home, environment);
-    given = environment.getOrDefault("TEMPORAL_ADDRESS", "");
-    namespace = environment.getOrDefault("TEMPORAL_NAMESPACE", "default");
+    this.environment = environment;
+  }
+
+  /** Whether a variable or a profile has an address. */
+  public boolean isNamed() {
+    return !server().address().isEmpty();
   }
 
   public EmbeddedEngine own() {
@@ -36,8 +42,8 @@ public final class Engine {
    * Also where the variable names the embedded server, as it does for the sake of Temporal's CLI.
    */
   public boolean embedded() {
-    return given.isEmpty()
-        || given.replace("localhost", "127.0.0.1").equals(own.status().address());
+    return !isNamed()
+        || server().address().replace("localhost", "127.0.0.1").equals(own.status().address());
   }
 
   /** Starts what is missing of the embedded engine. */
@@ -52,7 +58,7 @@ public final class Engine {
   }
 
   public String address() {
-    return given.isEmpty() ? Objects.requireNonNull(own.status().address()) : given;
+    return isNamed() ? server().address() : Objects.requireNonNull(own.status().address());
   }
 
   /** The run's page in Temporal's UI; empty where that is not known. */
@@ -67,9 +73,14 @@ public final class Engine {
   public WorkflowClient client() {
     if (client == null || !dialled.equals(address())) {
       dialled = address();
-      client = Connection.to(dialled, embedded() ? "default" : namespace);
+      client = Connection.to(options(), namespace());
     }
     return client;
+  }
+
+  /** A new one. */
+  public WorkflowClient clientReportingTo(Scope metrics) {
+    return Connection.to(options().setMetricsScope(metrics), namespace());
   }
 
   public Workflows workflows() {
@@ -78,5 +89,26 @@ public final class Engine {
 
   public Schedules schedules() {
     return new Schedules(client());
+  }
+
+  private WorkflowServiceStubsOptions.Builder options() {
+    return embedded()
+        ? WorkflowServiceStubsOptions.newBuilder().setTarget(address())
+        : server().options();
+  }
+
+  private String namespace() {
+    return embedded() ? "default" : server().namespace();
+  }
+
+  /**
+   * Read when it is first needed, so that a mistake there spares the commands that only read the
+   * store.
+   */
+  private Server server() {
+    if (server == null) {
+      server = Server.named(environment);
+    }
+    return server;
   }
 }

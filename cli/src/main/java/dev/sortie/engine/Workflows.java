@@ -4,6 +4,7 @@ import dev.sortie.job.JobRequest;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
+import dev.sortie.temporal.Workers;
 import dev.sortie.workflow.ClusterWorkflow;
 import dev.sortie.workflow.JobWorkflow;
 import dev.sortie.workflow.KeeperWorkflow;
@@ -62,6 +63,11 @@ public final class Workflows {
     } catch (StatusRuntimeException e) {
       return true;
     }
+  }
+
+  /** True only if the server says that no worker has asked for work lately. */
+  public boolean lacksWorkers() {
+    return Workers.of(client).filter(it -> it.hosts().isEmpty()).isPresent();
   }
 
   public boolean knows(String id) {

@@ -74,7 +74,7 @@ public final class Feed {
   }
 
   private LogTail tail(RunFolder folder, Event command, String stream, boolean past) {
-    var tail = new LogTail(folder.log(command, stream).path(), command, view);
+    var tail = new LogTail(folder.log(command, stream), command, view);
     if (past) {
       tail.skipToLastLines();
     }

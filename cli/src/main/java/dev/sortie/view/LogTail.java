@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sortie.metrics.Lines;
 import dev.sortie.store.Event;
+import dev.sortie.store.LogFile;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,7 +21,7 @@ final class LogTail {
   /** So that one torrent does not keep the other logs from being seen. */
   private static final long AT_A_TIME = 32L << 20;
 
-  private final Path file;
+  private final LogFile log;
   private final Event command;
   private final View view;
   private byte[] line = new byte[256];
@@ -30,13 +31,17 @@ final class LogTail {
   private boolean redrawn;
   private boolean torn;
 
-  LogTail(Path file, Event command, View view) {
-    this.file = file;
+  LogTail(LogFile log, Event command, View view) {
+    this.log = log;
     this.command = command;
     this.view = view;
   }
 
   void skipToLastLines() {
+    skipToLastLines(log.path());
+  }
+
+  private void skipToLastLines(Path file) {
     long start = file.toFile().length() - LAST_LINES_BYTES;
     if (start > position) {
       position = start;
@@ -59,8 +64,9 @@ final class LogTail {
   }
 
   private boolean read(long most) throws IOException {
+    Path file = log.path();
     if (!view.wantsEveryLine()) {
-      skipToLastLines();
+      skipToLastLines(file);
     }
     long left = Math.min(most, file.toFile().length() - position);
     if (left <= 0) {

@@ -43,9 +43,9 @@ public final class RawLog {
         .filter(event -> !first || event.serial() == latest)
         .forEach(event -> positions.put(event, 0L));
     for (var command : positions.entrySet()) {
-      var log = folder.log(command.getKey(), stream);
-      if (log.size() > command.getValue()) {
-        try (var content = new FileInputStream(log.path().toFile())) {
+      var log = folder.log(command.getKey(), stream).path().toFile();
+      if (log.length() > command.getValue()) {
+        try (var content = new FileInputStream(log)) {
           content.skipNBytes(command.getValue());
           command.setValue(command.getValue() + content.transferTo(System.out));
         }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.Event;
+import dev.sortie.store.LogFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -65,7 +66,7 @@ class LogTailTest {
   private List<String> follow(byte[] log, int... cuts) throws IOException {
     Path file = folder.resolve("log");
     var view = new Lines(new ArrayList<>());
-    var tail = new LogTail(file, Event.notice(0, ""), view);
+    var tail = new LogTail(new LogFile(file), Event.notice(0, ""), view);
     for (int cut : cuts) {
       Files.write(file, Arrays.copyOf(log, cut));
       tail.readSome();

@@ -14,16 +14,22 @@ import java.time.Duration;
 public final class Connection {
   public static final DataConverter CONVERTER =
       DefaultDataConverter.newDefaultInstance()
-          .withPayloadConverterOverrides(new JacksonJsonPayloadConverter(Json.MAPPER));
+          .withPayloadConverterOverrides(new JacksonJsonPayloadConverter(Json.MAPPER))
+          .withFailureConverter(new Failures());
 
   private Connection() {}
 
   /** Nothing is dialled before the first call. */
   public static WorkflowClient to(String address, String namespace) {
+    return to(WorkflowServiceStubsOptions.newBuilder().setTarget(address), namespace);
+  }
+
+  /** The same, with TLS, an API key or metrics. */
+  public static WorkflowClient to(WorkflowServiceStubsOptions.Builder server, String namespace) {
     var service =
         WorkflowServiceStubs.newServiceStubs(
-            WorkflowServiceStubsOptions.newBuilder()
-                .setTarget(address)
+            server
+
                 // gRPC would wait ever longer before it tried a server that has come back.
                 .setConnectionBackoffResetFrequency(Duration.ofSeconds(1))
                 .build());

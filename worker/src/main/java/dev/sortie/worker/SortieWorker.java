@@ -13,6 +13,8 @@ import dev.sortie.workflow.JobRun;
 import dev.sortie.workflow.JobWorkflow;
 import dev.sortie.workflow.Keeper;
 import dev.sortie.workflow.SweepRun;
+import io.grpc.StatusRuntimeException;
+import io.temporal.api.workflowservice.v1.DescribeNamespaceRequest;
 import io.temporal.client.WorkflowClient;
 import io.temporal.common.converter.DataConverterException;
 import io.temporal.worker.Worker;
@@ -22,16 +24,30 @@ import io.temporal.worker.WorkerOptions;
 import io.temporal.worker.WorkflowImplementationOptions;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 
 /** The workflows and activities, wired to their two task queues. */
 public final class SortieWorker {
   /** An activity mostly waits for a node, and a job may have all of its steps running at once. */
   private static final int ACTIVITIES_AT_ONCE = 2500;
 
-  private SortieWorker() {}
+  private static final int STOP_SECONDS = 15;
+
+  private final WorkerFactory factory;
+
+  private SortieWorker(WorkerFactory factory) {
+    this.factory = factory;
+  }
 
   /** Polls until the process ends. Ending it in any way is safe, since commands are detached. */
   public static void start(WorkflowClient client, Home home, Map<String, String> environment) {
+    launch(client, home, environment);
+  }
+
+  /** The same, for one that is to be asked how it is, or stopped. */
+  public static SortieWorker launch(
+      WorkflowClient client, Home home, Map<String, String> environment) {
     var factory =
         WorkerFactory.newInstance(
             client,
@@ -57,6 +73,38 @@ public final class SortieWorker {
         .registerActivitiesImplementations(
             new ClusterAdapter(sessions), new KeeperAdapter(sessions, home));
     factory.start();
+    return new SortieWorker(factory);
+  }
+
+  /** What keeps it from working, if anything does. */
+  public Optional<String> trouble() {
+    if (factory.isShutdown()) {
+      return Optional.of("stopping");
+    }
+    WorkflowClient client = factory.getWorkflowClient();
+    try {
+      var unused =
+          client
+              .getWorkflowServiceStubs()
+              .blockingStub()
+              .withDeadlineAfter(2, TimeUnit.SECONDS)
+              .describeNamespace(
+                  DescribeNamespaceRequest.newBuilder()
+                      .setNamespace(client.getOptions().getNamespace())
+                      .build());
+      return Optional.empty();
+    } catch (StatusRuntimeException e) {
+      return Optional.of("Temporal does not answer: " + e.getStatus().getCode());
+    }
+  }
+
+  /**
+   * Takes no more work, and hands back what it has, so that no step waits for a heartbeat to time
+   * out.
+   */
+  public void stop() {
+    factory.shutdown();
+    factory.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
   }
 
   private static WorkerOptions options() {

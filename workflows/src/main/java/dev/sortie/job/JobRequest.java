@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The input of the {@code SortieJob} workflow. It has exactly one of {@code job} and {@code yaml}.
  *
- * @param job the path of a job file
+ * @param job the path of a job file, or its {@code s3://} URL
  * @param yaml the text of one
  * @param cluster the path of a file, or the name of a cluster that is up, which replaces the job's
  *     {@code cluster} block
@@ -92,6 +92,27 @@ public record JobRequest(
         job, yaml, params, cluster, other, retryOf, name, steps, up, replace, vars, frozen, parent);
   }
 
+  public JobRequest withJob(String other) {
+    return new JobRequest(
+        other,
+        yaml,
+        params,
+        cluster,
+        environment,
+        retryOf,
+        name,
+        steps,
+        up,
+        replace,
+        vars,
+        frozen,
+        parent);
+  }
+
+  public boolean isOnS3() {
+    return job != null && job.startsWith("s3://");
+  }
+
   public JobRequest frozenAs(String hash) {
     return new JobRequest(
         job,
@@ -99,7 +120,7 @@ public record JobRequest(
         params,
         cluster,
         environment,
-        null,
+        retryOf,
         name,
         steps,
         up,

@@ -4,7 +4,6 @@ import dev.sortie.run.Blueprint;
 import dev.sortie.store.Home;
 import dev.sortie.store.Store;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -73,7 +72,7 @@ public final class Inventory {
     new Termination(instances, owner, progress).await(List.of(), Termination.OLD_IDS);
     new Fittings(instances, owner).remove();
     if (owner.runKey().matches("[\\w-]+")) {
-      Files.deleteIfExists(WayIn.ownKey(home, owner));
+      OwnKey.of(home, owner).delete();
     }
   }
 

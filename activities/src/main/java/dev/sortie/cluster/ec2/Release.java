@@ -4,9 +4,7 @@ import dev.sortie.job.Machines;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Claim;
 import dev.sortie.store.Home;
-import dev.sortie.store.StoreFailure;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -46,10 +44,10 @@ record Release(Instances instances, Machines.Ec2 machines, Claim claim, Consumer
         .sparing(kept)
         .searchingFor(claim.unsettled() ? Termination.NEW_IDS : Duration.ZERO)
         .await(claim.launched(), Termination.OLD_IDS);
-    Path key = WayIn.ownKey(home, blueprint.owner());
+    var key = OwnKey.of(home, blueprint.owner());
     if (kept.isEmpty()) {
       new Fittings(instances, blueprint.owner()).remove();
-      StoreFailure.at(key, () -> Files.deleteIfExists(key));
+      key.delete();
       return List.of();
     }
     if (machines.release() != Machines.Release.KEEP) {
@@ -64,7 +62,7 @@ record Release(Instances instances, Machines.Ec2 machines, Claim claim, Consumer
                     : machines.release() == Machines.Release.KEEP
                         ? "are kept, and go on billing."
                         : "are stopped and kept.",
-                Files.exists(key) ? " Their key is " + key : ""));
+                Files.exists(key.fetch()) ? " Their key is " + key.file() : ""));
   }
 
   private void stop(List<String> ids) {

@@ -9,7 +9,6 @@ import dev.sortie.job.Pool;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Claim;
 import dev.sortie.run.Machine;
-import dev.sortie.store.Home;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -36,13 +35,11 @@ final class WayIn {
     users = new ImageUser(instances);
   }
 
-  /** Where Sortie keeps the private key that it makes for a launch. */
-  static Path ownKey(Home home, Blueprint.Owner owner) {
-    return home.path().resolve("keys").resolve(owner.name());
-  }
-
   void check() throws ClusterFailure {
     access(machines.login()).check();
+    if (needsOwnKey()) {
+      OwnKey.check(context.home());
+    }
   }
 
   /** Addresses come before the launch too, as their quota is low and should not show late. */
@@ -107,7 +104,11 @@ final class WayIn {
     if (entry != null) {
       login =
           new Machines.Login(
-              entry.user(), entry.key(), login.knownHosts(), login.jump(), login.connectTimeout());
+              entry.user(),
+              keyOnThisMachine(entry),
+              login.knownHosts(),
+              login.jump(),
+              login.connectTimeout());
     }
     String id = machine.identity();
     return access(login)
@@ -153,8 +154,7 @@ final class WayIn {
     Path key = Path.of(Objects.requireNonNull(key(blueprint)));
     try {
       if (machines.login().key() == null) {
-        context.home().folder("keys");
-        LoginKeys.make(key);
+        OwnKey.of(context.home(), blueprint.owner()).make();
       }
       return LoginKeys.publicHalf(key);
     } catch (IOException e) {
@@ -163,9 +163,24 @@ final class WayIn {
   }
 
   private @Nullable String key(Blueprint blueprint) {
-    return machines.surroundings().keyName() == null && machines.login().key() == null
-        ? ownKey(context.home(), blueprint.owner()).toString()
+    return needsOwnKey()
+        ? OwnKey.of(context.home(), blueprint.owner()).file().toString()
         : machines.login().key();
+  }
+
+  /** The entry has the path that the key had for the worker that launched. */
+  private @Nullable String keyOnThisMachine(Machine.Entry entry) {
+    return needsOwnKey() && entry.key() != null && context.home().store().isOnS3()
+        ? new OwnKey(context.home(), String.valueOf(Path.of(entry.key()).getFileName()))
+            .fetch()
+            .toString()
+        : entry.key();
+  }
+
+  private boolean needsOwnKey() {
+    return machines.launches()
+        && machines.surroundings().keyName() == null
+        && machines.login().key() == null;
   }
 
   private SshAccess access(Machines.Login login) {

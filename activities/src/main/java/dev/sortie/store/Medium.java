@@ -1,0 +1,81 @@
+package dev.sortie.store;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import dev.sortie.run.Json;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * What a store lies on: a disk or S3. Each file appears whole or not at all, and trouble is a
+ * {@link StoreFailure}. Files are named by paths of this machine, which for S3 are where their
+ * local copies would lie.
+ */
+interface Medium {
+  /** What messages call a file. */
+  String name(Path file);
+
+  boolean exists(Path file);
+
+  /** Whether the file is there, and has this size. */
+  boolean holds(Path file, long size);
+
+  Optional<byte[]> bytes(Path file);
+
+  /** A durable write has been made safe before Temporal hears of it. */
+  void put(Path file, byte[] content, boolean durable);
+
+  /** Of two writers the first wins. Returns whether that was this one. */
+  boolean putOnce(Path file, byte[] content);
+
+  /** Takes a file of this machine in, under this name. The draft is gone afterwards. */
+  void adopt(Path draft, Path file);
+
+  /** Where a file that never changes can be read on this machine. */
+  Path local(Path file);
+
+  /** The entries of a folder in the order of their names; none if it is not there. */
+  List<Path> list(Path folder);
+
+  /** Of a file or an empty folder. What is not there is no error. */
+  void delete(Path file);
+
+  /** Copies the files below a folder, and returns the copies. The exception is the target's. */
+  List<Path> copyFiles(Path folder, Path target) throws IOException;
+
+  /** The same for a folder of logs. */
+  List<Path> copyLogs(Path folder, Path target) throws IOException;
+
+  LogFile log(Path file);
+
+  /** A new reader of a run's journal. */
+  Journal.Pages journal(Path run);
+
+  /** Does some reading for each item, side by side where that is quicker, and keeps the order. */
+  <T, R> List<R> each(List<T> items, Function<T, R> work);
+
+  default <T> Optional<T> read(Path file, Class<T> type) {
+    var reader =
+        Json.MAPPER.readerFor(type).without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+    Optional<byte[]> content = bytes(file);
+    try {
+      return content.isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              Optional.ofNullable(reader.<T>readValue(content.get()))
+                  .orElseThrow(() -> new IOException("it holds nothing")));
+    } catch (IOException e) {
+      throw StoreFailure.damaged(name(file), String.valueOf(e.getMessage()));
+    }
+  }
+
+  default void write(Path file, Object value, boolean durable) {
+    put(file, StoreFailure.at(file, () -> Json.MAPPER.writeValueAsBytes(value)), durable);
+  }
+
+  default void writeOnce(Path file, Object value) {
+    putOnce(file, StoreFailure.at(file, () -> Json.MAPPER.writeValueAsBytes(value)));
+  }
+}
