@@ -6,21 +6,34 @@ boundary=$1
 cd -- "$2" || exit
 shift 2
 shopt -s nullglob
-shopt -s globstar 2>/dev/null
+shopt -s globstar 2>/dev/null && globstar=yes || globstar=''
 IFS=
 status=0
 
-list() {
-  local path
-  if [[ -e $1 ]]; then set -- "$1"; else
-    # shellcheck disable=SC2086
-    set -- $1
+list_path() {
+  local path=$1
+  [[ $path == /* ]] || path=./$path
+  if [[ -d $path ]]; then find -L "$path" -type f -print0; elif [[ -f $path ]]; then printf '%s\0' "$path"; fi
+}
+
+# list_matches START PATTERN, of which the start is plain text. Bash 3.2 takes ** for *, so there the
+# folders that it stands for are gone through one by one.
+list_matches() {
+  local path folder whole=/$2 head
+  if [[ -n $globstar || $whole != */\*\*/* ]]; then
+    for path in "$1"$2; do list_path "$path"; done
+    return
   fi
-  for path; do
-    [[ $path == /* ]] || path=./$path
-    if [[ -d $path ]]; then find -L "$path" -type f -print0; elif [[ -f $path ]]; then printf '%s\0' "$path"; fi
+  head=${whole%%/\*\*/*}/
+  for path in "$1"${head#/}; do
+    (cd -- "${path:-.}" 2>/dev/null && find . -name '.?*' -prune -o -type d -print0) | while read -r -d '' folder; do
+      folder=$folder/
+      list_matches "$path${folder#./}" "${whole#*/\*\*/}"
+    done
   done
 }
+
+list() { if [[ -e $1 ]]; then list_path "$1"; else list_matches '' "$1"; fi; }
 
 for pattern; do
   found=''
