@@ -7,6 +7,8 @@ import dev.sortie.engine.TemporalBinary;
 import dev.sortie.job.Job;
 import dev.sortie.reader.JobException;
 import dev.sortie.store.Home;
+import dev.sortie.store.Store;
+import dev.sortie.store.StoreFailure;
 import dev.sortie.view.Table;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -42,6 +44,9 @@ final class DoctorCommand implements Callable<Integer> {
     findings.add(
         Finding.fine("Java", Runtime.version() + " in " + System.getProperty("java.home")));
     findings.add(home(site.home()));
+    if (site.home().store().isOnS3()) {
+      findings.add(store(site.home().store()));
+    }
     findings.addAll(temporal(site));
     findings.add(AwsIdentity.examine(job, site.environment()));
     if (job != null) {
@@ -74,6 +79,15 @@ final class DoctorCommand implements Callable<Integer> {
     }
   }
 
+  private static Finding store(Store store) {
+    try {
+      store.places();
+      return Finding.fine("store", store.location());
+    } catch (StoreFailure e) {
+      return Finding.problem("store", String.valueOf(e.getMessage()));
+    }
+  }
+
   private static Finding secret(Site site, String name) {
     String subject = "secret " + name;
     if (!site.engine().embedded()) {
@@ -102,7 +116,14 @@ final class DoctorCommand implements Callable<Integer> {
                               + " does not answer. "
                               + (engine.embedded()
                                   ? "Try `sortie server stop`, then `start`."
-                                  : "Check TEMPORAL_ADDRESS.")));
+                                  : "Check the address, and the TLS settings and API key.")));
+      if (!engine.embedded()
+          && server.verdict() != Finding.Verdict.PROBLEM
+          && engine.workflows().lacksWorkers()) {
+        return List.of(
+            server,
+            Finding.problem("worker", "none is connected. Start one with `sortie worker`."));
+      }
       return engine.embedded() && engine.own().status().workerPid() == null
           ? List.of(
               server,

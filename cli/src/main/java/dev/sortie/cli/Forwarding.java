@@ -14,6 +14,7 @@ import dev.sortie.run.StepRecord;
 import dev.sortie.session.Session;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.StoreFailure;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.util.ArrayList;
@@ -92,14 +93,14 @@ final class Forwarding implements AutoCloseable {
         int local = offer.port();
         if (!(spec.machines() instanceof Machines.Local)) {
           if (!byStep.containsKey(offer.step())) {
-            byStep.put(
-                offer.step(),
-                open(
-                    Tunnel.listenNear(local),
-                    run.transport(spec, node.machine()),
-                    node,
-                    offer.port(),
-                    note));
+            Transport way;
+            try {
+              way = run.transport(spec, node.machine());
+            } catch (StoreFailure e) {
+              note.accept("its port is not forwarded: " + e.getMessage());
+              continue;
+            }
+            byStep.put(offer.step(), open(Tunnel.listenNear(local), way, node, offer.port(), note));
           }
           local = Objects.requireNonNull(byStep.get(offer.step())).localPort();
         }

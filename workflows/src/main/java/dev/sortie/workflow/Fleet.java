@@ -112,8 +112,9 @@ final class Fleet {
   /** Makes the call, and notes what it shows of the nodes. */
   AttemptResult attempt(Step step, StepCall call) {
     int then = epoch;
+    String summary = step.id() + (call.attempt() > 1 ? ", attempt " + call.attempt() : "");
     AttemptResult result =
-        Stubs.step(step.id()).execute(step.action().type(), AttemptResult.class, call);
+        Stubs.step(summary).execute(step.action().type(), AttemptResult.class, call);
     noteBoots(result.boots(), result.nodes().isEmpty());
     result.nodes().stream()
         .filter(node -> node.outcome() == NodeResult.Outcome.LOST)

@@ -58,6 +58,7 @@ public final class JobRun implements JobWorkflow {
             ClusterWorkflow.class,
             ChildWorkflowOptions.newBuilder()
                 .setWorkflowId(ledger.run().clusterWorkflowId())
+                .setStaticSummary("machines of " + ledger.run().id())
                 .setParentClosePolicy(ParentClosePolicy.PARENT_CLOSE_POLICY_REQUEST_CANCEL)
                 .build());
     recovery = new Recovery(cluster, ledger);

@@ -26,7 +26,7 @@ public interface JobWorkflow {
   @WorkflowMethod(name = "SortieJob")
   RunRecord run(JobRequest request);
 
-  @QueryMethod
+  @QueryMethod(description = "How the run and its steps stand, as run.json has it.")
   RunRecord status();
 
   /** From the cluster workflow: every node has answered, at the start or after a replacement. */

@@ -179,7 +179,9 @@ final class Scheduler {
           throw e;
         }
       }
-      Workflow.sleep(Attempts.waitAfter(group.tries(), attempt));
+      Scopes.pause(
+          Attempts.waitAfter(group.tries(), attempt),
+          group.id() + " has failed, and will be tried again");
       ledger.reset(members.steps(), group.id());
     }
   }

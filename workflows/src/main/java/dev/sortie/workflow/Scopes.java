@@ -3,7 +3,9 @@ package dev.sortie.workflow;
 import io.temporal.failure.ApplicationFailure;
 import io.temporal.failure.CanceledFailure;
 import io.temporal.failure.TemporalFailure;
+import io.temporal.workflow.TimerOptions;
 import io.temporal.workflow.Workflow;
+import java.time.Duration;
 import java.time.Instant;
 
 /** Small help with Temporal's cancellation scopes and failures. */
@@ -44,6 +46,11 @@ final class Scopes {
 
   static ApplicationFailure failure(String message) {
     return ApplicationFailure.newNonRetryableFailure(message, JobWorkflow.RUN_FAILED);
+  }
+
+  /** The reason is the timer's name in Temporal's UI. */
+  static void pause(Duration length, String reason) {
+    Workflow.newTimer(length, TimerOptions.newBuilder().setSummary(reason).build()).get();
   }
 
   static Instant now() {

@@ -9,7 +9,6 @@ import dev.sortie.run.AttemptResult;
 import dev.sortie.run.NodeResult;
 import dev.sortie.run.Status;
 import dev.sortie.run.StepCall;
-import io.temporal.workflow.Workflow;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -186,7 +185,7 @@ final class StepRunner {
               failed.rank(), tries == 1 ? "" : " after " + tries + " attempts", failed.error());
         }
         fleet.stopBeforeRetry(call, attempts.pending());
-        Workflow.sleep(attempts.next());
+        Scopes.pause(attempts.next(), step.id() + " has failed, and will be tried again");
       }
     }
 

@@ -215,9 +215,10 @@ final class Supply {
       if (left.isNegative() || left.isZero()) {
         throw Scopes.failure(noCapacity(ec2, answers));
       }
-      Workflow.sleep(
+      Scopes.pause(
           Collections.min(
-              List.of(left, Capacity.pauseAfter(rounds, tries.size(), ec2.capacityWait()))));
+              List.of(left, Capacity.pauseAfter(rounds, tries.size(), ec2.capacityWait()))),
+          "waiting for capacity");
     }
   }
 
