@@ -3,6 +3,7 @@ package dev.sortie.engine;
 import dev.sortie.command.Threads;
 import dev.sortie.metrics.Lines;
 import dev.sortie.run.Json;
+import dev.sortie.settings.Plugins;
 import dev.sortie.store.Home;
 import dev.sortie.store.StoreFailure;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,8 +40,13 @@ public final class EmbeddedEngine {
       @Nullable Long serverPid,
       @Nullable Long workerPid) {}
 
-  /** {@code engine.json}. The build is that of the worker; see {@link Distribution}. */
-  record State(Ports ports, long serverPid, long workerPid, long build) {}
+  /** {@code engine.json}. The build and the plugins are the worker's; see {@link Distribution}. */
+  record State(Ports ports, long serverPid, long workerPid, long build, @Nullable String plugins) {
+    boolean isUpTo(Distribution current) {
+      return build >= current.build()
+          && Plugins.stamp().equals(Objects.requireNonNullElse(plugins, ""));
+    }
+  }
 
   EmbeddedEngine(Home home, Map<String, String> environment) {
     this.home = home;
@@ -59,14 +66,17 @@ public final class EmbeddedEngine {
         worker.runs(state.workerPid) ? state.workerPid : null);
   }
 
-  /** Starts what is missing, and replaces a worker that is older than this command. */
+  /**
+   * Starts what is missing, and replaces a worker that is older than this command or has other
+   * plugins.
+   */
   public void ensure() throws IOException {
     try (FileChannel lock = lockFile()) {
       lock.lock();
       State state = state();
       Distribution current = Distribution.running();
       boolean serverRuns = server.runs(state.serverPid);
-      if (serverRuns && worker.runs(state.workerPid) && state.build >= current.build()) {
+      if (serverRuns && worker.runs(state.workerPid) && state.isUpTo(current)) {
         startsInARow = 0;
         return;
       }
@@ -97,10 +107,8 @@ public final class EmbeddedEngine {
           server.start(
               serverCommand(temporal, ports),
               Map.of("PATH", environment.getOrDefault("PATH", ""), "HOME", folder.toString()));
-      State state = save(new State(ports, pid, before.workerPid, before.build));
-      if (!ports.equals(before.ports)
-          || !worker.runs(state.workerPid)
-          || state.build < current.build()) {
+      State state = save(new State(ports, pid, before.workerPid, before.build, before.plugins));
+      if (!ports.equals(before.ports) || !worker.runs(state.workerPid) || !state.isUpTo(current)) {
         startWorker(state, current);
       }
       for (int looks = 0; !ports.answer(); looks++) {
@@ -120,8 +128,9 @@ public final class EmbeddedEngine {
     variables.put("SORTIE_STORE", home.store().location());
     variables.put("JAVA_HOME", System.getProperty("java.home"));
     Distribution copy = current.newestCopyIn(folder);
+    String plugins = Plugins.stamp();
     long pid = worker.start(List.of(copy.launcher().toString(), "worker"), variables);
-    save(new State(state.ports, state.serverPid, pid, copy.build()));
+    save(new State(state.ports, state.serverPid, pid, copy.build(), plugins));
   }
 
   /** With the defaults every activity costs 100 ms; with these, about 30 and no less durably. */
@@ -164,7 +173,7 @@ public final class EmbeddedEngine {
   private State state() {
     Path file = stateFile();
     return file.toFile().length() == 0
-        ? new State(Ports.USUAL, 0, 0, 0)
+        ? new State(Ports.USUAL, 0, 0, 0, null)
         : StoreFailure.at(file, () -> Json.MAPPER.readValue(file.toFile(), State.class));
   }
 
