@@ -73,6 +73,9 @@ public final class Artifacts {
           .forEach(glob -> misses.merge(glob, 1, Integer::sum));
       return List.of();
     } catch (StepFailure | StoreFailure e) {
+      if (e instanceof StoreFailure outage && outage.mayPass()) {
+        throw outage;
+      }
       return List.of(
           session
               .masker()

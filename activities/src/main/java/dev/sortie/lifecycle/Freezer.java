@@ -35,6 +35,7 @@ public final class Freezer {
   private static final int GIT_SECONDS = 10;
 
   private final Session session;
+  private final boolean workersElsewhere;
   private final Store store;
   private final Path userHome;
   private final Map<List<String>, Snapshot> taken = new HashMap<>();
@@ -42,6 +43,12 @@ public final class Freezer {
   private Predicate<String> isSet = name -> true;
 
   public Freezer(Session session) {
+    this(session, false);
+  }
+
+  /** See {@link JobReader#forWorkersElsewhere}. */
+  public Freezer(Session session, boolean workersElsewhere) {
+    this.workersElsewhere = workersElsewhere;
     this.session = session;
     store = session.home().store();
     userHome = Home.userHome(session.environment());
@@ -76,7 +83,10 @@ public final class Freezer {
   }
 
   private Reading read(StepTypes types, JobRequest request, int tagged) throws JobException {
-    return new JobReader(types, tagged).knowing(store::specOf).readWhole(request, userHome, isSet);
+    return new JobReader(types, tagged)
+        .knowing(store::specOf)
+        .forWorkersElsewhere(workersElsewhere)
+        .readWhole(request, userHome, isSet);
   }
 
   /** A job that takes all instances with its tags is read again once they are counted. */

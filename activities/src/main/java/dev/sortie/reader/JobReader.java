@@ -42,6 +42,7 @@ public final class JobReader {
   private final int tagged;
 
   private final Function<String, Optional<ClusterSpec>> named;
+  private final boolean hasKeys;
 
   /** One that knows of no named cluster. */
   public JobReader(StepTypes types) {
@@ -50,10 +51,12 @@ public final class JobReader {
 
   /** For a job that takes all the instances with its tags, once it is known how many they are. */
   public JobReader(StepTypes types, int tagged) {
-    this(types, tagged, name -> Optional.empty());
+    this(types, tagged, name -> Optional.empty(), true);
   }
 
-  private JobReader(StepTypes types, int tagged, Function<String, Optional<ClusterSpec>> named) {
+  private JobReader(
+      StepTypes types, int tagged, Function<String, Optional<ClusterSpec>> named, boolean hasKeys) {
+    this.hasKeys = hasKeys;
     this.tagged = tagged;
     this.types = types;
     this.named = named;
@@ -61,7 +64,12 @@ public final class JobReader {
 
   /** This reader, with a way to look up the clusters that are up. */
   public JobReader knowing(Function<String, Optional<ClusterSpec>> clusters) {
-    return new JobReader(types, tagged, clusters);
+    return new JobReader(types, tagged, clusters, hasKeys);
+  }
+
+  /** This reader, for workers on other machines if so: SSH keys then need not be on this one. */
+  public JobReader forWorkersElsewhere(boolean elsewhere) {
+    return new JobReader(types, tagged, named, !elsewhere);
   }
 
   /** Whether a request's {@code cluster} is a cluster's name, and not a file's. */
@@ -125,7 +133,7 @@ public final class JobReader {
     var params = new Params();
     Section top = file.top("the job", "steps", params, problems).only(KEYS);
     params.read(top, request.params());
-    var uploads = new Uploads(new LocalPaths(file.directory(), home));
+    var uploads = new Uploads(new LocalPaths(file.directory(), home, hasKeys));
     var sweeps = new Sweeps();
 
     boolean matrix = top.has("matrix") && request.vars().isEmpty();
@@ -318,7 +326,7 @@ public final class JobReader {
       // The job's own problems are still worth finding.
       return Optional.empty();
     }
-    var reader = new ClusterReader(new LocalPaths(file.directory(), home), false, tagged);
+    var reader = new ClusterReader(new LocalPaths(file.directory(), home, hasKeys), false, tagged);
     if (!top.has("cluster")) {
       return reader.read(top);
     }

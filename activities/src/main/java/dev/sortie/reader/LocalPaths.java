@@ -6,8 +6,12 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** Where the paths in a file start from, on the machine that reads it. */
-record LocalPaths(Path directory, Path home) {
+/**
+ * Where the paths in a file start from, on the machine that reads it.
+ *
+ * @param hasKeys whether this is also the machine that logs in to the nodes
+ */
+record LocalPaths(Path directory, Path home, boolean hasKeys) {
   Optional<Path> resolve(Field field, String text) {
     try {
       boolean fromHome = text.equals("~") || text.startsWith("~/");

@@ -122,7 +122,7 @@ final class MachinesReader {
   private Optional<Path> keyFile(Field field) {
     Optional<Path> key = path(field);
     try {
-      if (key.isPresent() && !replaced) {
+      if (key.isPresent() && !replaced && paths.hasKeys()) {
         TextFile.checkExists(key.get());
       }
       return key;

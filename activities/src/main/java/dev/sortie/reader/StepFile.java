@@ -25,7 +25,8 @@ record StepFile(String name, String label, Params params, Field steps) {
   /** Empty if it cannot be read, which has then been reported. */
   static Optional<StepFile> read(String name, Section step, String id, LocalPaths job) {
     Field uses = step.get("uses").orElseThrow();
-    var paths = new LocalPaths(uses.author().folder().orElse(job.directory()), job.home());
+    var paths =
+        new LocalPaths(uses.author().folder().orElse(job.directory()), job.home(), job.hasKeys());
     Optional<Document> document =
         StepTypes.file(name)
             .map(text -> new Document("<" + name + ">", text, job.directory(), name))

@@ -64,6 +64,9 @@ public final class Judge {
     try {
       return complete(outline);
     } catch (StoreFailure e) {
+      if (e.mayPass()) {
+        throw e;
+      }
       return outline.warned("its figures could not be gathered and compared: " + e.getMessage());
     }
   }

@@ -17,6 +17,7 @@ import dev.sortie.run.StopCall;
 import dev.sortie.run.Watch;
 import dev.sortie.session.Sessions;
 import dev.sortie.store.Standing;
+import dev.sortie.store.StoreFailure;
 import dev.sortie.workflow.ClusterActivities;
 import java.time.Instant;
 import java.util.List;
@@ -138,10 +139,14 @@ public final class ClusterAdapter implements ClusterActivities {
         record.ref(),
         session -> {
           RunRecord whole;
+          boolean repeated = false;
           try {
             whole = new Notifier(session).tell(new Judge(session).conclude(record));
+          } catch (StoreFailure e) {
+            repeated = e.mayPass();
+            throw e;
           } finally {
-            if (record.heldUntil() == null) {
+            if (record.heldUntil() == null && !repeated) {
               sessions.forget(record.ref());
             }
           }

@@ -82,7 +82,9 @@ final class CreateScheduleCommand implements Callable<Integer> {
           "there is a schedule %s already. Give --replace, or another --name.".formatted(name));
     }
     var session = new Session(site.home(), new RunRef(name, "", null), site.environment());
-    Frozen frozen = new Freezer(session).freeze(StepTypes.installed(), request, site::hasSecret);
+    Frozen frozen =
+        new Freezer(session, site.workersAreElsewhere())
+            .freeze(StepTypes.installed(), request, site::hasSecret);
     put(site, frozen.job().name(), timing, request.frozenAs(frozen.keepIn(site.home().store())));
     Instant next = schedules.find(name).map(Schedules.Standing::next).orElse(null);
     System.out.printf(

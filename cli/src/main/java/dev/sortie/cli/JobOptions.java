@@ -51,6 +51,7 @@ final class JobOptions {
     }
     return new JobReader(StepTypes.installed())
         .knowing(site.home().store()::specOf)
+        .forWorkersElsewhere(site.workersAreElsewhere())
         .readWhole(request, Home.userHome(site.environment()), secretIsSet);
   }
 }

@@ -7,6 +7,7 @@ import dev.sortie.job.JobRequest;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.StoreFailure;
 import io.temporal.client.WorkflowExecutionAlreadyStarted;
 import java.io.IOException;
 import java.util.Optional;
@@ -107,19 +108,38 @@ final class RunHandle {
 
   /** Waits until the record meets the condition, and keeps the engine running meanwhile. */
   RunRecord await(Predicate<RunRecord> condition, Observer observer) throws IOException {
-    for (; ; Threads.pause(site.home().store().isOnS3() ? S3_TICK_MILLIS : TICK_MILLIS)) {
-      Optional<RunRecord> record = find().flatMap(RunFolder::record);
-      if (record.filter(condition).isEmpty() && System.nanoTime() - lastTended > TENDING_NANOS) {
-        record = tend(record);
-        lastTended = System.nanoTime();
-      }
-      if (record.isPresent()) {
-        observer.see(site.home().store().folder(record.get().ref()), record.get());
-        if (condition.test(record.get())) {
+    boolean outage = false;
+    for (boolean first = true; ; first = false) {
+      try {
+        Optional<RunRecord> record = look(condition, observer);
+        if (record.isPresent()) {
           return record.get();
         }
+        outage = false;
+      } catch (StoreFailure e) {
+        if (first || !e.mayPass()) {
+          throw e;
+        } else if (!outage) {
+          System.err.println("Waiting, since " + e.getMessage());
+        }
+        outage = true;
       }
+      Threads.pause(site.home().store().isOnS3() ? S3_TICK_MILLIS : TICK_MILLIS);
     }
+  }
+
+  /** Empty unless the record meets the condition. */
+  private Optional<RunRecord> look(Predicate<RunRecord> condition, Observer observer)
+      throws IOException {
+    Optional<RunRecord> record = find().flatMap(RunFolder::record);
+    if (record.filter(condition).isEmpty() && System.nanoTime() - lastTended > TENDING_NANOS) {
+      record = tend(record);
+      lastTended = System.nanoTime();
+    }
+    if (record.isPresent()) {
+      observer.see(site.home().store().folder(record.get().ref()), record.get());
+    }
+    return record.filter(condition);
   }
 
   /**

@@ -32,6 +32,11 @@ record Site(Map<String, String> environment, Home home, Engine engine) {
     return !engine.embedded() || environment.containsKey(name);
   }
 
+  /** Whether runs go to workers that need share no file with this machine. */
+  boolean workersAreElsewhere() {
+    return home.store().isOnS3() && !engine.embedded();
+  }
+
   static void printJson(Object value) throws IOException {
     System.out.println(Json.MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(value));
   }

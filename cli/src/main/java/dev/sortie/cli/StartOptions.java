@@ -107,14 +107,15 @@ final class StartOptions {
     return RunHandle.start(
         site,
         id == null ? freshId(site, job) : id,
-        environment == null && site.home().store().isOnS3() ? frozen(site, whole) : whole);
+        site.workersAreElsewhere() ? frozen(site, whole) : whole);
   }
 
   /** Puts the job and its files into the store, for workers that cannot see this machine's. */
   private static JobRequest frozen(Site site, JobRequest request) throws JobException {
     var session = new Session(site.home(), new RunRef("", "", null), site.environment());
     try {
-      Frozen frozen = new Freezer(session).freeze(StepTypes.installed(), request, site::hasSecret);
+      Frozen frozen =
+          new Freezer(session, true).freeze(StepTypes.installed(), request, site::hasSecret);
       return request.frozenAs(frozen.keepIn(site.home().store()));
     } catch (ClusterFailure e) {
       throw new JobException(List.of(String.valueOf(e.getMessage())));

@@ -5,10 +5,12 @@ import dev.sortie.store.Event;
 import dev.sortie.store.Journal;
 import dev.sortie.store.RunFolder;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,18 +18,20 @@ import org.jspecify.annotations.Nullable;
 public final class Feed {
   private final View view;
   private final Predicate<Event> wanted;
-  private final boolean fromStart;
+
   private final Map<Event, List<LogTail>> open = new LinkedHashMap<>();
+  private final Queue<Event> unshown = new ArrayDeque<>();
   private @Nullable Journal journal;
+  private boolean past;
 
   /** One that is not from the start shows only the last lines of the commands that are running. */
   public Feed(View view, Predicate<Event> wanted, boolean fromStart) {
     this.view = view;
     this.wanted = wanted;
-    this.fromStart = fromStart;
+    past = !fromStart;
   }
 
-  /** Shows what is new. */
+  /** Shows what is new. If the store fails, the next call goes on from there. */
   public void advance(RunFolder folder, RunRecord record) throws IOException {
     read(folder, record, record.status().ended());
   }
@@ -38,29 +42,29 @@ public final class Feed {
   }
 
   private void read(RunFolder folder, RunRecord record, boolean last) throws IOException {
-    boolean past = journal == null && !fromStart;
     if (journal == null) {
       journal = folder.journal();
     }
-    List<Event> events = journal.readNew();
-    var known = new HashSet<>(events);
+    unshown.addAll(journal.readNew());
+    var known = new HashSet<>(unshown);
     // The record given is older than the events, which keeps a step's end after its last lines.
-    RunRecord newer = events.isEmpty() ? record : folder.record().orElse(record);
-    for (Event event : events.stream().filter(wanted).toList()) {
+    RunRecord newer = unshown.isEmpty() ? record : folder.record().orElse(record);
+    for (; !unshown.isEmpty(); unshown.remove()) {
+      Event event = unshown.element();
       boolean over = known.contains(event.as(Event.Kind.ENDED));
-      if (event.role() == Event.Role.QUIET
+      if (!wanted.test(event)
+          || event.role() == Event.Role.QUIET
           || (past && (over || event.kind() == Event.Kind.NOTICE))) {
         continue;
       }
       if (event.kind() == Event.Kind.STARTED) {
-        open.put(
-            event,
-            List.of(tail(folder, event, "stdout", past), tail(folder, event, "stderr", past)));
+        open.put(event, List.of(tail(folder, event, "stdout"), tail(folder, event, "stderr")));
       } else if (event.kind() == Event.Kind.ENDED) {
         close(event.as(Event.Kind.STARTED));
       }
       view.event(event, newer);
     }
+    past = false;
     for (Event command : List.copyOf(open.keySet())) {
       if (last) {
         close(command);
@@ -73,7 +77,7 @@ public final class Feed {
     view.refresh(record);
   }
 
-  private LogTail tail(RunFolder folder, Event command, String stream, boolean past) {
+  private LogTail tail(RunFolder folder, Event command, String stream) {
     var tail = new LogTail(folder.log(command, stream), command, view);
     if (past) {
       tail.skipToLastLines();

@@ -169,6 +169,20 @@ class S3StoreIT {
         .hasMessageStartingWith("s3://bucket/jobs/a.yaml:1:");
   }
 
+  @Test
+  void jobForWorkersElsewhereMayNameAKeyThatOnlyTheyHave() throws Exception {
+    var session = new Session(home("laptop", Map.of()), RUN, moto.variables());
+    String job = "cluster: {provider: ssh, hosts: [a], key: /no/key}\nsteps: [{run: ls}]";
+    var request = new JobRequest(null, job, Map.of(), null, null, null);
+
+    var frozen = new Freezer(session, true).freeze(StepTypes.installed(), request, name -> true);
+
+    assertThat(frozen.job().cluster().machines()).asString().contains("/no/key");
+    assertThatThrownBy(
+            () -> new Freezer(session).freeze(StepTypes.installed(), request, name -> true))
+        .hasMessageContaining("/no/key, which does not exist");
+  }
+
   private LogFile log(String machine) {
     return run(machine).log(COMMAND, "stdout");
   }
