@@ -29,6 +29,8 @@
         <include>docs/**</include>
         <include>examples/**</include>
         <include>deploy/iam-policy.json</include>
+        <include>deploy/worker.env.example</include>
+        <include>deploy/systemd/*</include>
       </includes>
       <excludes>
         <exclude>**/target/**</exclude>

@@ -22,6 +22,8 @@ import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -142,15 +144,15 @@ class S3StoreIT {
   }
 
   @Test
-  void outageMayPassButAWrongBucketDoesNot() {
+  void outageMayPassButAWrongBucketDoesNot() throws IOException {
     assertThatThrownBy(() -> home("one", Map.of("SORTIE_STORE", "s3://missing/x")).store().all())
         .hasMessageContainingAll("s3://missing/x", "does not exist")
         .isInstanceOfSatisfying(StoreFailure.class, it -> assertThat(it.mayPass()).isFalse());
     assertThatThrownBy(() -> home("one", Map.of("SORTIE_STORE", "gs://bucket")))
         .hasMessageContaining("neither a folder nor like s3://");
     Map<String, String> ended;
-    try (var other = new Moto()) {
-      ended = other.variables();
+    try (var closed = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      ended = Map.of("AWS_ENDPOINT_URL", "http://127.0.0.1:" + closed.getLocalPort());
     }
     assertThatThrownBy(() -> home("one", ended).store().all())
         .isInstanceOfSatisfying(StoreFailure.class, it -> assertThat(it.mayPass()).isTrue());
