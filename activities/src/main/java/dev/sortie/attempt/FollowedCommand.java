@@ -61,7 +61,7 @@ final class FollowedCommand implements Command {
 
   private CommandState look() throws StepFailure {
     long began = System.nanoTime();
-    CommandState state = logs.catchUp();
+    CommandState state = logs.catchUp(true);
     if (state.kind() == CommandState.Kind.STAGED && ++looksUnclaimed > LOOKS_FOR_CLAIM) {
       throw failure(state, "the command was killed as it started");
     }

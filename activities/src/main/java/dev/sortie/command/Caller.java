@@ -1,4 +1,5 @@
 package dev.sortie.command;
+import java.util.function.Function;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.job.Durations;
@@ -63,7 +64,22 @@ public final class Caller {
   }
 
   public String askBoot() throws StepFailure {
-    return text(List.of("print_boot"));
+    return call(Request.here(List.of("tell_boot")), true);
+  }
+
+  /**
+   * Makes a request that may hold its shell for a moment. It is told whether it may, and only one at a
+   * time does.
+   */
+  <T> T callLingering(Function<Boolean, Request<T>> request) throws StepFailure {
+    boolean may = link.lingering().tryAcquire();
+    try {
+      return call(request.apply(may), true);
+    } finally {
+      if (may) {
+        link.lingering().release();
+      }
+    }
   }
 
   String text(List<String> words) throws StepFailure {

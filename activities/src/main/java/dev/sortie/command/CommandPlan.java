@@ -24,7 +24,7 @@ public record CommandPlan(
     boolean login,
     @Nullable Duration timeout) {
 
-  /** The arguments of {@code stage} in {@code serve.sh}; {@code enter.sh} reads the inputs. */
+  /** The arguments of {@code stage} in {@code commands.sh}; {@code enter.sh} reads the inputs. */
   List<String> arguments(String folder, String boot) {
     String seconds =
         timeout == null ? "none" : Long.toString(Math.max(0, timeout.plusMillis(999).toSeconds()));

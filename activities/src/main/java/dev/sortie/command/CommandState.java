@@ -11,7 +11,7 @@ import java.util.Locale;
 public record CommandState(
     Kind kind, int status, long endedNanoTime, long stdoutSize, long stderrSize, long outputsSize) {
 
-  /** The words of {@code state} in {@code serve.sh}. */
+  /** The words of {@code look} in {@code commands.sh}. */
   public enum Kind {
     MISSING,
     STAGED,
@@ -30,8 +30,7 @@ public record CommandState(
     REBOOTED
   }
 
-  static CommandState parse(String line) {
-    String[] words = line.strip().split(" ", -1);
+  static CommandState parse(String[] words) {
     return new CommandState(
         Kind.valueOf(words[0].toUpperCase(Locale.ROOT)),
         Integer.parseInt(words[1]),

@@ -1,4 +1,9 @@
 package dev.sortie.command;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.IOException;
+import java.io.ByteArrayInputStream;
+import java.time.Duration;
+import java.util.function.Function;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.run.ClusterNode;
@@ -14,6 +19,9 @@ public final class Commands {
 
   /** Why a node that has had a spot notice is lost. */
   public static final String TAKEN_BACK = "is a spot instance, and EC2 is taking it back";
+
+  /** The time between looks at a command that goes on. */
+  public static final Duration LINGER = Duration.ofMillis(250);
 
   private static final int LOOKS_FOR_CHECKPOINT = 240;
 
@@ -47,7 +55,7 @@ public final class Commands {
     var words = new ArrayList<>(List.of("start", Integer.toString(secrets.size())));
     secrets.forEach((name, value) -> words.add(name + "=" + value));
     words.addAll(plan.arguments(path(id), boot));
-    caller.text(words);
+    caller.call(Request.here(words), true);
   }
 
   /** Leaves a command on the node for {@link #launch} to start. */
@@ -66,11 +74,47 @@ public final class Commands {
   }
 
   public void launch(CommandId id) throws StepFailure {
-    caller.text(List.of("launch", path(id)));
+    caller.call(Request.here(List.of("launch", path(id))), true);
   }
 
   public CommandState state(CommandId id) throws StepFailure {
-    return CommandState.parse(caller.text(List.of("state", path(id))));
+    // From past the end of any small log, so that none comes along.
+    String far = Integer.toString(Integer.MAX_VALUE);
+    String reply = caller.call(Request.here(List.of("look", path(id), "0", far, far)), true);
+    return CommandState.parse(reply.split(" ", -1));
+  }
+
+  /**
+   * Says how the command stands, and brings the copies up to date if its logs are small.
+   *
+   * @param patient whether to wait for its end, for up to {@link #LINGER}, where the node can
+   */
+  public CommandState look(CommandId id, boolean patient, LogCopy stdout, LogCopy stderr)
+      throws StepFailure {
+    Request.Reader<CommandState> reader =
+        source -> {
+          String reply = new String(source.readAllBytes(), ISO_8859_1);
+          String[] words = reply.substring(0, reply.indexOf(';')).split(" ", -1);
+          int start = reply.indexOf(';') + 1;
+          int middle = start + Integer.parseInt(words[6]);
+          append(stdout, reply.substring(start, middle));
+          append(stderr, reply.substring(middle));
+          return CommandState.parse(words);
+        };
+    Function<Boolean, Request<CommandState>> request =
+        waits ->
+            new Request<>(
+                () ->
+                    List.of(
+                        "look",
+                        path(id),
+                        waits ? Double.toString(LINGER.toMillis() / 1000.0) : "0",
+                        Long.toString(stdout.position()),
+                        Long.toString(stderr.position())),
+                null,
+                reader,
+                true);
+    return patient ? caller.callLingering(request) : caller.call(request.apply(false), true);
   }
 
   /** Brings a copy of {@code stdout} or {@code stderr} up to this size. */
@@ -147,6 +191,12 @@ public final class Commands {
   /** Removes the commands with their text and output. The work folder stays. */
   public void discard() throws StepFailure {
     caller.text(List.of("discard", folder));
+  }
+
+  private static void append(LogCopy copy, String bytes) throws IOException {
+    if (!bytes.isEmpty()) {
+      copy.append(new ByteArrayInputStream(bytes.getBytes(ISO_8859_1)));
+    }
   }
 
   private String call(List<String> words, List<String> more) throws StepFailure {

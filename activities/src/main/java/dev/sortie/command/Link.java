@@ -6,8 +6,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 
 /**
- * The shells that a run keeps open on one node. No request waits for a command, so any number of
- * steps can share a few shells.
+ * The shells that a run keeps open on one node. Only one of them ever waits for a command, and briefly, so any number of steps can share a few.
  */
 public final class Link implements AutoCloseable {
   private static final int SHARED_SHELLS = 3;
@@ -15,12 +14,17 @@ public final class Link implements AutoCloseable {
   private final Transport transport;
   private final Deque<Shell> idle = new ConcurrentLinkedDeque<>();
   private final Semaphore turns = new Semaphore(SHARED_SHELLS, true);
+  private final Semaphore lingering = new Semaphore(1);
   private volatile boolean closed;
 
   record Reply<T>(T value, String boot) {}
 
   public Link(Transport transport) {
     this.transport = transport;
+  }
+
+  Semaphore lingering() {
+    return lingering;
   }
 
   /** Makes one try. What may take long, or must not wait, does not queue for the shared shells. */

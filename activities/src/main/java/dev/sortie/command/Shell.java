@@ -18,8 +18,12 @@ import java.util.concurrent.TimeUnit;
 
 /** One bash on a node that has been given {@code serve.sh}, and answers one request at a time. */
 final class Shell implements AutoCloseable {
+  private static final String TAKE = withoutComments("take.sh");
   private static final String FUNCTIONS =
-      Script.resource(Shell.class, "record.sh", "keep.sh", "facts.sh", "serve.sh").text();
+      withoutComments("record.sh", "commands.sh", "keep.sh", "facts.sh", "serve.sh");
+
+  /** Shorter requests are quicker read as bash reads its program. */
+  private static final int LONG_REQUEST = 400;
 
   /** For a node that keeps its connection alive and yet does nothing, as with a hung disk. */
   private static final Duration STALL = Duration.ofMinutes(10);
@@ -90,7 +94,8 @@ final class Shell implements AutoCloseable {
     try {
       // In braces, a request that is cut off is a syntax error instead of a shorter request.
       if (request.payload() == null) {
-        send("{ serve " + boundary + " " + words + " </dev/null; }\n");
+        sendProgram(
+            "{ " + (request.here() ? "serve_here " : "serve ") + boundary + " " + words + " </dev/null; }\n");
       } else {
         send("{ serve_last " + boundary + " " + words + "; }\n");
         try (var stdin = new BufferedOutputStream(watched(channel.stdin()), 64 * 1024)) {
@@ -113,10 +118,11 @@ final class Shell implements AutoCloseable {
 
   /** The first reply also carries whatever the login scripts have printed, and is dropped. */
   private void greet() throws IOException {
-    send(FUNCTIONS);
+    send(TAKE);
+    sendProgram(FUNCTIONS);
     try {
-      ask(new Request<>(() -> List.of("true"), null, stdout -> ""), LOGIN);
-      boot = ask(new Request<>(() -> List.of("print_boot"), null, Shell::text), LOGIN);
+      ask(Request.here(List.of("true")), LOGIN);
+      boot = ask(Request.here(List.of("tell_boot")), LOGIN);
     } catch (Refusal e) {
       throw new AccessRefused("the node's boot id cannot be read: " + e.getMessage());
     }
@@ -129,6 +135,18 @@ final class Shell implements AutoCloseable {
   /** Its first character is rare in output, which keeps the search for it quick. */
   static String boundary() {
     return "%" + UUID.randomUUID();
+  }
+
+  /** Shell text as it is sent to nodes, where every byte of it is read many times. */
+  static String withoutComments(String... files) {
+    return Script.resource(Shell.class, files).text().replaceAll("(?m)^ *(#.*)?\n", "");
+  }
+
+  /** Only plain ASCII is counted and read alike by every bash in every locale. */
+  private void sendProgram(String text) throws IOException {
+    boolean inOneGo =
+        text.length() > LONG_REQUEST && text.chars().allMatch(it -> it == '\n' || (it >= ' ' && it <= '~'));
+    send(inOneGo ? "{ take " + text.length() + "; }\n" + text : text);
   }
 
   private void send(String text) throws IOException {

@@ -11,8 +11,10 @@ import java.util.stream.Stream;
 
 /** Makes a run's folders on a node, and learns what the node is. */
 public final class Workspace {
+  /** Each script's name, then its text. */
   private static final List<String> SCRIPTS =
-      List.of("record.sh", "supervise.sh", "enter.sh", "stop.sh", "artifacts.sh");
+      Stream.of("record.sh", "supervise.sh", "enter.sh", "stop.sh", "artifacts.sh")
+          .flatMap(name -> Stream.of(name, Shell.withoutComments(name))).toList();
 
   /**
    * What a node is to its run; see {@link ClusterNode}.
@@ -41,9 +43,7 @@ public final class Workspace {
                 privateName(place.runKey(), place.rank(), place.generation()),
                 place.named() ? sharedName(place.rank()) : "",
                 place.runKey()));
-    for (String name : SCRIPTS) {
-      words.addAll(List.of(name, Script.resource(Workspace.class, name).text()));
-    }
+    words.addAll(SCRIPTS);
     String[] folders = caller.text(words).split("\0", -1);
     String[] facts =
         caller

@@ -3,7 +3,8 @@
 # sortie_, to keep clear of the user's.
 
 # A stop may have searched the container just before this process came to be.
-if [[ $SORTIE_COMMAND == */commands/* ]] && (. "${0%/*}/record.sh" && is_stopped "$SORTIE_COMMAND"); then exit 143; fi
+if [[ $1 == inside ]] && (. "${0%/*}/record.sh" && is_stopped "$SORTIE_COMMAND"); then exit 143; fi
+set --
 exec >"$SORTIE_COMMAND/stdout.pipe" 2>"$SORTIE_COMMAND/stderr.pipe"
 set -eo pipefail
 : >"$SORTIE_COMMAND/entered"
@@ -44,4 +45,5 @@ sortie_read vae
 unset -f sortie_read
 unset sortie_item sortie_name sortie_value SORTIE_ENTER
 builtin cd "$SORTIE_COMMAND"
-. ./script
+# Bash keeps descriptor 9 to itself meanwhile, and the supervisor sees it close when this shell ends.
+. ./script 9>&-

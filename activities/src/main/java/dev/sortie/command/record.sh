@@ -24,14 +24,14 @@ read_clock() {
 }
 
 # Sets $process_state and $process_born, which tells the process from a later one with its number.
-# Fails if it has ended.
+# On Linux $process_flags too, where 4 means that it is exiting. Fails if it has ended.
 look_at() {
   local line
   if [[ -d /proc/self ]]; then
     read -r line 2>/dev/null <"/proc/$1/stat" || return
     # shellcheck disable=SC2086
     set -- ${line##*) }
-    process_born=${20}
+    process_born=${20} process_flags=$7
   else
     line=$(LC_ALL=C ps -o state=,lstart= -p "$1") || return
     # shellcheck disable=SC2086

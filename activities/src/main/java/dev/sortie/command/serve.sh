@@ -14,16 +14,20 @@ serve() {
   printf '%s%s %s%s' "$boundary" "$code" "$complaint" "$boundary"
 }
 
+# The same for a function of commands.sh, without the cost of a subshell. Only a failure is repeated in
+# one, for its message.
+serve_here() {
+  local reply=''
+  if "${@:2}" 2>/dev/null; then printf '%s%s0 %s' "$reply" "$1" "$1"; else serve "$1" say "${@:2}"; fi
+}
+
+say() { "$@" && printf %s "$reply"; }
+
 # For a function that reads the rest of stdin, none of which may ever be taken for a command.
 serve_last() {
   serve "$@"
   cat >/dev/null
   exit
-}
-
-print_boot() {
-  read_boot
-  printf %s "$boot"
 }
 
 # prepare RUN_FOLDER PREVIOUS_RUN_FOLDER PRIVATE_NAME SHARED_NAME KEY [NAME TEXT]...: makes the run's
@@ -91,43 +95,6 @@ print_spot_notice() {
   printf %s "$spot_notice"
 }
 
-# stage FOLDER BOOT PLAN HOSTFILE SHELL_INIT SCRIPT INPUT...: makes a command's folder, whole or not at
-# all. Not after a reboot, which may have wiped out the trace of an earlier start.
-stage() {
-  local dir=$1 draft=${1%/*}/.draft-$$-$RANDOM
-  [[ ! -d $dir ]] || return 0
-  [[ $2 == "$boot" ]] || { echo "the node has rebooted" >&2 && return 1; }
-  mkdir "$draft"
-  echo "plan $3" >"$draft/record"
-  printf %s "$4" >"$draft/hostfile"
-  printf %s "${5:+sortie_back; $5}" >"$draft/shell_init"
-  printf %s "sortie_back; $6" >"$draft/script"
-  printf '%s\0' "${@:7}" >"$draft/inputs"
-  : >"$draft/stdout" 2>"$draft/stderr" 3>"$draft/output"
-  mkfifo "$draft/stdout.pipe" "$draft/stderr.pipe"
-  # Where another has been quicker, this lands inside its folder and is never looked at.
-  mv "$draft" "$dir" || [[ -d $dir ]]
-}
-
-# launch FOLDER [NAME=SECRET]...: starts a supervisor, unless one has claimed the command.
-launch() {
-  local dir=$1 secret answer detach=()
-  [[ ! -L $dir/claim ]] || return 0
-  for secret in "${@:2}"; do export "SORTIE_SECRET_$secret"; done
-  ! command -v setsid >/dev/null || detach=(setsid)
-  # Job control, or else the command would inherit an ignored SIGINT.
-  answer=$(set -m && { "${detach[@]}" "$BASH" "${dir%/*/*}/bin/supervise.sh" "$dir" </dev/null 2>&1 & })
-  [[ $answer == *claimed ]] || { echo "$answer" >&2 && return 1; }
-}
-
-# start COUNT SECRET... ARGUMENTS_OF_STAGE...
-start() {
-  local secrets=("${@:2:$1}")
-  shift $(($1 + 1))
-  stage "$@"
-  launch "$1" "${secrets[@]}"
-}
-
 # stage_undo SCOPE ARGUMENTS_OF_STAGE...
 stage_undo() {
   local scope=$1 dir=$2
@@ -149,29 +116,6 @@ list_undos() {
   { grep "${patterns[@]}" "$1/undos/.order" || true; } | while read -r id scope; do
     [[ ! -d $1/undos/$id ]] || echo "$id $scope"
   done
-}
-
-# state FOLDER: prints how the command stands, its status, the microseconds since its end, and the
-# sizes of its stdout, stderr and outputs. Sizes are taken last, so those of an ended command are whole.
-state() {
-  local dir=$1 sizes=(0 '' 0 '' 0)
-  [[ -d $dir ]] || { echo missing 0 0 0 0 0 && return; }
-  read_record "$dir"
-  if [[ -z $how && -z $owner ]]; then
-    how=staged
-  elif [[ -z $how ]] && owner_lives; then
-    how=running
-  elif [[ -z $how ]]; then
-    read_record "$dir"
-    [[ -n $how ]] || { [[ $owner_boot == "$boot" ]] && how=gone || how=rebooted; }
-  fi
-  cd "$dir" || return
-  # shellcheck disable=SC2207
-  [[ ! -s stdout && ! -s stderr && ! -s output ]] || sizes=($(wc -c stdout stderr output 2>/dev/null || true))
-  now=0
-  [[ -z $ended ]] || read_clock
-  [[ ${sizes[5]} == output ]] || sizes[4]=0
-  echo "$how ${status:-0} $((now - ${ended:-0})) ${sizes[0]} ${sizes[2]} ${sizes[4]}"
 }
 
 # slice FILE OFFSET LENGTH
@@ -214,7 +158,8 @@ print_dead_service() {
   local dir
   [[ -f $1/services/$2 ]] || return 0
   while IFS= read -r -d '' dir; do
-    if [[ $(state "$dir") != running* ]]; then
+    read_state "$dir"
+    if [[ $how != running ]]; then
       tail -n 10 "$dir/stdout" 2>/dev/null | tail -c 65536
       echo
       tail -n 10 "$dir/stderr" 2>/dev/null | tail -c 65536
@@ -240,7 +185,7 @@ discard() {
     id=${dir##*/}
     if [[ -e $1/kept/${id%%.*} ]]; then stays=yes; else gone+=("$dir"); fi
   done
-  if [[ -n $stays ]]; then rm -rf "${gone[@]}"; else rm -rf "${1:?}"/{bin,commands,entries,kept,logs,scratch,services,undos}; fi
+  if [[ -n $stays ]]; then rm -rf "${gone[@]}" "$1"/commands/.draft-*; else rm -rf "${1:?}"/{bin,commands,entries,kept,logs,scratch,services,undos}; fi
 }
 
 # fetch PRIVATE ENTRY ARGUMENTS_OF_ARTIFACTS_SH...
@@ -280,3 +225,5 @@ survey() {
 unpack() { mkdir -p "$1" && cd "$1" && tar -xmof -; }
 
 read_boot
+# shellcheck disable=SC2034
+setsid=$(type -P setsid)

@@ -10,15 +10,40 @@ bin=${0%/*}
 finish() {
   read_clock
   echo "end $1 $2 $now" >>"$dir/record"
+  exec 7>&-
 }
 
 # Output goes through pipes because `echo >/dev/stderr` would truncate a file.
 start_copiers() {
-  cat <"$dir/stdout.pipe" >>"$dir/stdout" &
+  cat <&3 >>"$dir/stdout" 3<&- 4<&- 5>&- 6>&- 7>&- &
   copiers=$!
-  cat <"$dir/stderr.pipe" >>"$dir/stderr" &
+  cat <&4 >>"$dir/stderr" 3<&- 4<&- 5>&- 6>&- 7>&- &
   copiers="$copiers $!"
-  exec 5>"$dir/stdout.pipe" 6>"$dir/stderr.pipe"
+  exec 3<&- 4<&-
+}
+
+# Copiers would be a third of what a short command costs, and a pipe holds its output meanwhile. So the
+# command gets a moment to end without them, which closes the pipe that it has as descriptor 9.
+ends_quietly() {
+  exec 9>&-
+  read -r -t 0.1 -u 8 _
+  (($? == 1)) && { ! look_at "$child" || ((process_flags & 4)); } || return
+  exec 5>&- 6>&-
+  relay 3 "$dir/stdout" && relay 4 "$dir/stderr" && return
+  exec 5<>"$dir/stdout.pipe" 6<>"$dir/stderr.pipe"
+  return 1
+}
+
+# relay DESCRIPTOR FILE: copies a few bytes, and succeeds if no more can come. No read may have a time limit,
+# since one that reaches it can lose a byte.
+relay() {
+  local LC_ALL=C byte text='' nul='' over=1
+  while ((${#text} < 200)) && [[ -z $nul ]] && read -r -t 0 -u "$1"; do
+    IFS= read -r -d '' -n 1 -u "$1" byte || { over=0 && break; }
+    [[ -n $byte ]] && text+=$byte || nul='\0'
+  done
+  [[ -z $text$nul ]] || printf "%s$nul" "$text" >>"$2" || unwritten=yes
+  return "$over"
 }
 
 # A copier that sleeps has emptied its pipe, so there is no need to wait for children that hold it open.
@@ -36,11 +61,12 @@ await_copiers() {
 
 run() {
   local name
+  exec 3<&- 4<&- 7>&- 8<&-
   export SORTIE_COMMAND=$dir
   if [[ -n $entry ]]; then
     read_way_in "${dir%/*/*}" "$entry" 2>&6 || exit
     for name in ${!SORTIE_SECRET_@}; do printf '%s\0' "$name=${!name}"; done |
-      "${way_in[@]}" env "SORTIE_COMMAND=$dir" bash "$bin/enter.sh" >&5 2>&6 5>&- 6>&-
+      "${way_in[@]}" env "SORTIE_COMMAND=$dir" bash "$bin/enter.sh" inside >&5 2>&6 5>&- 6>&-
     exit
   fi
   exec 5>&- 6>&-
@@ -68,10 +94,14 @@ outlive_children() {
 
 read_boot
 look_at $$
-if ! ln -s "$$" "$dir/claim"; then
-  [[ ! -L $dir/claim ]] || echo claimed
+set -C
+if ! true >"$dir/claim"; then
+  [[ ! -e $dir/claim ]] || echo claimed
   exit
 fi
+set +C
+# Whoever waits for the command's end reads this pipe, which has no other writer.
+exec 7<>"$dir/pulse"
 echo "process $$ $process_born $boot" >>"$dir/record"
 echo claimed
 exec >/dev/null 2>&1
@@ -82,19 +112,25 @@ read_record "$dir"
 if is_stopped "$dir"; then finish stopped 0 && exit; fi
 if [[ $timeout == 0 ]]; then finish timeout 0 && exit; fi
 
-start_copiers
-overdue='' timer=''
+exec 5<>"$dir/stdout.pipe" 6<>"$dir/stderr.pipe" 3<"$dir/stdout.pipe" 4<"$dir/stderr.pipe"
+copiers='' overdue='' timer='' unwritten=''
+if [[ -z $entry && -d /proc/self ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502)); then
+  exec 9<>"$dir/life" 8<"$dir/life"
+else
+  start_copiers
+fi
 trap 'overdue=yes' ALRM
 set -m
 run &
 child=$!
 if [[ $timeout != none ]]; then
-  { sleep "$timeout" && kill -ALRM $$; } 5>&- 6>&- &
+  { sleep "$timeout" && kill -ALRM $$; } 3<&- 4<&- 5>&- 6>&- 7>&- 8<&- 9>&- &
   timer=$!
 fi
 set +m
-wait "$child"
-code=$?
+[[ -n $copiers ]] || ends_quietly || start_copiers
+code=142
+[[ -n $overdue ]] || { wait "$child"; code=$?; }
 
 how='exit'
 [[ -z $timer ]] || kill -- "-$timer"
@@ -105,13 +141,13 @@ if [[ -n $spot_notice && $dir == */commands/* ]]; then
   while [[ $spot_notice == saving ]]; do sleep 0.2 && read_spot_notice; done
 elif [[ -n $overdue ]]; then
   how=timeout
-  "$BASH" "$bin/stop.sh" "${dir%/*}" "${dir##*/}" 5>&- 6>&-
+  "$BASH" "$bin/stop.sh" "${dir%/*}" "${dir##*/}" 5>&- 6>&- 7>&-
 elif is_stopped "$dir"; then
   how=stopped
 elif [[ ! -e $dir/entered ]]; then
   how=unentered
 fi
-await_copiers || how=unwritable
+await_copiers && [[ -z $unwritten ]] || how=unwritable
 finish "$how" "$code"
 exec 5>&- 6>&-
 outlive_children

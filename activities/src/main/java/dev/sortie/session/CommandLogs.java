@@ -33,7 +33,12 @@ public final class CommandLogs {
 
   /** Copies what is new, and returns how the command stood just before. */
   public CommandState catchUp() throws StepFailure {
-    CommandState state = commands.state(started.command());
+    return catchUp(false);
+  }
+
+  /** If patient, it may first wait a moment for the command's end. */
+  public CommandState catchUp(boolean patient) throws StepFailure {
+    CommandState state = commands.look(started.command(), patient, stdout, stderr);
     commands.copyLog(started.command(), "stdout", state.stdoutSize(), stdout);
     commands.copyLog(started.command(), "stderr", state.stderrSize(), stderr);
     if (state.ended()) {

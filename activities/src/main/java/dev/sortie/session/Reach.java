@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 /** One activity's hold on one node. */
 public record Reach(
     ClusterNode node, Caller caller, Commands commands, NodeFiles files, NodeServices services) {
-  private static final long LONGEST_PAUSE_MILLIS = 250;
+  
 
   /** Looks at a command and says how it stands. */
   public interface Look {
@@ -58,14 +58,18 @@ public record Reach(
         new NodeServices(caller, key, node));
   }
 
-  /** Looks often at first, since most commands are short, and four times a second in the end. */
+  /**
+   * Looks often at first, since most commands are short, and four times a second in the end. The time
+   * that a look has waited on the node counts.
+   */
   public static CommandState untilEnded(Look look) throws StepFailure {
-    for (long pause = 8; ; pause = Math.min(pause * 3 / 2, LONGEST_PAUSE_MILLIS)) {
-      Threads.pause(pause);
+    for (long pause = 8; ; pause = Math.min(pause * 3 / 2, Commands.LINGER.toMillis())) {
+      long began = System.nanoTime();
       CommandState state = look.take();
       if (state.ended()) {
         return state;
       }
+      Threads.pause(Math.max(0, pause - (System.nanoTime() - began) / 1_000_000));
     }
   }
 }

@@ -31,7 +31,11 @@ final class Stubs {
   static RunActivities local() {
     return Workflow.newLocalActivityStub(
         RunActivities.class,
-        LocalActivityOptions.newBuilder().setStartToCloseTimeout(Duration.ofSeconds(30)).build());
+        LocalActivityOptions.newBuilder()
+            .setStartToCloseTimeout(Duration.ofSeconds(30))
+            // A copy of the whole record for each step would soon fill the history.
+            .setDoNotIncludeArgumentsIntoMarker(true)
+            .build());
   }
 
   static ClusterActivities stopping() {
