@@ -10,6 +10,12 @@
   <description>Everything that touches the world: job files, machines, commands, steps and the store.</description>
 
   <dependencies>
+    <!-- The version that Temporal's SDK brings. -->
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>33.4.8-android</version>
+    </dependency>
     <dependency>
       <groupId>dev.sortie</groupId>
       <artifactId>sortie-workflows</artifactId>

@@ -1,5 +1,4 @@
 package dev.sortie.command;
-import java.util.function.Function;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.job.Durations;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Gets one activity's requests through to a node, over any number of lost connections. */
@@ -68,8 +68,8 @@ public final class Caller {
   }
 
   /**
-   * Makes a request that may hold its shell for a moment. It is told whether it may, and only one at a
-   * time does.
+   * Makes a request that may hold its shell for a moment. It is told whether it may, and only one
+   * at a time does.
    */
   <T> T callLingering(Function<Boolean, Request<T>> request) throws StepFailure {
     boolean may = link.lingering().tryAcquire();

@@ -1,15 +1,16 @@
 package dev.sortie.command;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.io.IOException;
-import java.io.ByteArrayInputStream;
-import java.time.Duration;
-import java.util.function.Function;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.run.ClusterNode;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A run's detached commands on one node. Every call may be repeated, by this worker or another. */

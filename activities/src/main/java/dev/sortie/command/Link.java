@@ -6,7 +6,8 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.Semaphore;
 
 /**
- * The shells that a run keeps open on one node. Only one of them ever waits for a command, and briefly, so any number of steps can share a few.
+ * The shells that a run keeps open on one node. Only one of them ever waits for a command, and
+ * briefly, so any number of steps can share a few.
  */
 public final class Link implements AutoCloseable {
   private static final int SHARED_SHELLS = 3;

@@ -10,6 +10,8 @@ import java.util.Arrays;
  * the same bytes to the same places, and a new one goes on from the copy's size.
  */
 public final class LogCopy {
+  private static final int LARGEST_CHUNK = 256 * 1024;
+
   private final Target target;
   private final Masker masker;
   private long written;
@@ -43,14 +45,17 @@ public final class LogCopy {
   }
 
   long append(InputStream source) throws IOException {
-    var chunk = new byte[64 * 1024];
-    for (int count = source.read(chunk); count >= 0; count = source.read(chunk)) {
+    var chunk = new byte[4096];
+    for (int count; (count = source.readNBytes(chunk, 0, chunk.length)) > 0; ) {
       byte[] window = Arrays.copyOf(recent, recent.length + count);
       System.arraycopy(chunk, 0, window, recent.length, count);
       position += count;
       int decided = masker.undecidedFrom(window);
       write(window, decided);
       recent = Arrays.copyOfRange(window, Math.max(0, decided - masker.reach()), window.length);
+      if (count == chunk.length && count < LARGEST_CHUNK) {
+        chunk = new byte[4 * count];
+      }
     }
     return position;
   }

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Moves files to and from one node. After a lost connection a transfer starts again. */
@@ -64,6 +65,20 @@ public final class NodeFiles {
     String answer =
         caller.call(new Request<>(() -> words, stdin -> stdin.write(list), Shell::text), false);
     return Set.copyOf(Arrays.asList(answer.split("\0", -1)));
+  }
+
+  /** See {@code list_stamps} in {@code serve.sh}. */
+  public List<String> stamps(String directory, List<String> names) throws StepFailure {
+    var words = List.of("list_stamps", resolve(directory));
+    byte[] list = (String.join("\0", names) + "\0").getBytes(StandardCharsets.UTF_8);
+    String answer =
+        caller.call(new Request<>(() -> words, stdin -> stdin.write(list), Shell::text), false);
+    return Stream.of(answer.split("\0", -1)).filter(it -> !it.isEmpty()).toList();
+  }
+
+  /** Names this folder of this machine among all others. */
+  public String place(String directory) {
+    return node.machine().identity() + " " + node.boot() + " " + resolve(directory);
   }
 
   public void unpack(String directory, Archive archive) throws StepFailure {

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param payload its stdin, if it has any
  * @param here whether the function is one of {@code commands.sh}, which need no subshell
  */
-record Request<T>(Supplier<List<String>> words, @Nullable Payload payload, Reader<T> reader, boolean here) {
+record Request<T>(
+    Supplier<List<String>> words, @Nullable Payload payload, Reader<T> reader, boolean here) {
   Request(Supplier<List<String>> words, @Nullable Payload payload, Reader<T> reader) {
     this(words, payload, reader, false);
   }
@@ -22,6 +23,7 @@ record Request<T>(Supplier<List<String>> words, @Nullable Payload payload, Reade
   static Request<String> here(List<String> words) {
     return new Request<>(() -> words, null, Shell::text, true);
   }
+
   /** An {@link IOException} from here or from a {@link Reader} is taken for the connection's. */
   interface Payload {
     void writeTo(OutputStream stdin) throws IOException;

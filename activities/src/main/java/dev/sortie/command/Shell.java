@@ -95,7 +95,12 @@ final class Shell implements AutoCloseable {
       // In braces, a request that is cut off is a syntax error instead of a shorter request.
       if (request.payload() == null) {
         sendProgram(
-            "{ " + (request.here() ? "serve_here " : "serve ") + boundary + " " + words + " </dev/null; }\n");
+            "{ "
+                + (request.here() ? "serve_here " : "serve ")
+                + boundary
+                + " "
+                + words
+                + " </dev/null; }\n");
       } else {
         send("{ serve_last " + boundary + " " + words + "; }\n");
         try (var stdin = new BufferedOutputStream(watched(channel.stdin()), 64 * 1024)) {
@@ -145,7 +150,8 @@ final class Shell implements AutoCloseable {
   /** Only plain ASCII is counted and read alike by every bash in every locale. */
   private void sendProgram(String text) throws IOException {
     boolean inOneGo =
-        text.length() > LONG_REQUEST && text.chars().allMatch(it -> it == '\n' || (it >= ' ' && it <= '~'));
+        text.length() > LONG_REQUEST
+            && text.chars().allMatch(it -> it == '\n' || (it >= ' ' && it <= '~'));
     send(inOneGo ? "{ take " + text.length() + "; }\n" + text : text);
   }
 

@@ -1,6 +1,5 @@
 package dev.sortie.command;
 
-import dev.sortie.api.Script;
 import dev.sortie.api.StepFailure;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Machine;
@@ -14,7 +13,8 @@ public final class Workspace {
   /** Each script's name, then its text. */
   private static final List<String> SCRIPTS =
       Stream.of("record.sh", "supervise.sh", "enter.sh", "stop.sh", "artifacts.sh")
-          .flatMap(name -> Stream.of(name, Shell.withoutComments(name))).toList();
+          .flatMap(name -> Stream.of(name, Shell.withoutComments(name)))
+          .toList();
 
   /**
    * What a node is to its run; see {@link ClusterNode}.

@@ -20,7 +20,6 @@ import java.util.function.Consumer;
 /** One activity's hold on one node. */
 public record Reach(
     ClusterNode node, Caller caller, Commands commands, NodeFiles files, NodeServices services) {
-  
 
   /** Looks at a command and says how it stands. */
   public interface Look {
@@ -59,8 +58,8 @@ public record Reach(
   }
 
   /**
-   * Looks often at first, since most commands are short, and four times a second in the end. The time
-   * that a look has waited on the node counts.
+   * Looks often at first, since most commands are short, and four times a second in the end. The
+   * time that a look has waited on the node counts.
    */
   public static CommandState untilEnded(Look look) throws StepFailure {
     for (long pause = 8; ; pause = Math.min(pause * 3 / 2, Commands.LINGER.toMillis())) {

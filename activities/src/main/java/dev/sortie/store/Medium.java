@@ -57,15 +57,15 @@ interface Medium {
   <T, R> List<R> each(List<T> items, Function<T, R> work);
 
   default <T> Optional<T> read(Path file, Class<T> type) {
+    return bytes(file).map(content -> parse(file, content, type));
+  }
+
+  default <T> T parse(Path file, byte[] content, Class<T> type) {
     var reader =
         Json.MAPPER.readerFor(type).without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
-    Optional<byte[]> content = bytes(file);
     try {
-      return content.isEmpty()
-          ? Optional.empty()
-          : Optional.of(
-              Optional.ofNullable(reader.<T>readValue(content.get()))
-                  .orElseThrow(() -> new IOException("it holds nothing")));
+      return Optional.ofNullable(reader.<T>readValue(content))
+          .orElseThrow(() -> new IOException("it holds nothing"));
     } catch (IOException e) {
       throw StoreFailure.damaged(name(file), String.valueOf(e.getMessage()));
     }

@@ -5,6 +5,7 @@ import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
@@ -13,6 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.jspecify.annotations.Nullable;
 
 /** What the store has of one run. */
 public final class RunFolder {
@@ -23,6 +25,11 @@ public final class RunFolder {
 
   private final Medium medium;
   private final Path root;
+
+  /** Whoever follows a run reads the same record many times. */
+  private volatile @Nullable Parsed parsed;
+
+  private record Parsed(ByteBuffer text, RunRecord record) {}
 
   RunFolder(Medium medium, Path root) {
     this.medium = medium;
@@ -207,7 +214,13 @@ public final class RunFolder {
   }
 
   private Optional<RunRecord> recordIn(String name) {
-    Optional<RunRecord> record = medium.read(root.resolve(name), RunRecord.class);
+    Optional<byte[]> bytes = medium.bytes(root.resolve(name));
+    Parsed before = parsed;
+    if (before != null && bytes.filter(it -> before.text.equals(ByteBuffer.wrap(it))).isPresent()) {
+      return Optional.of(before.record);
+    }
+    Optional<RunRecord> record =
+        bytes.map(it -> medium.parse(root.resolve(name), it, RunRecord.class));
     if (record
         .filter(
             it ->
@@ -223,6 +236,9 @@ public final class RunFolder {
                     .anyMatch(Objects::isNull))
         .isPresent()) {
       throw StoreFailure.damaged(medium.name(root.resolve(name)), "it is not the record of a run");
+    }
+    if (record.filter(it -> !it.status().ended()).isPresent()) {
+      parsed = new Parsed(ByteBuffer.wrap(bytes.orElseThrow()), record.get());
     }
     return record;
   }

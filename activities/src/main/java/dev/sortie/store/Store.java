@@ -233,6 +233,10 @@ public final class Store {
     }
   }
 
+  public boolean holds(String hash, long size) {
+    return medium.holds(blobName(hash), size);
+  }
+
   /** Keeps these bytes, and returns their SHA-256. */
   public String keep(byte[] content) {
     String hash = DigestUtils.sha256Hex(content);

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
@@ -19,6 +20,9 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** A selection of the user's files as they were when the run started. */
 public record Snapshot(List<Item> items) {
+  /** Fewer files are hashed next time sooner than their stamps are fetched now. */
+  private static final int WORTH_REMEMBERING = 20;
+
   /** What an item is. */
   public enum Kind {
     FILE,
@@ -32,7 +36,15 @@ public record Snapshot(List<Item> items) {
    *
    * @param content a file's hash in the store, or a link's target
    */
-  public record Item(String name, Kind kind, String content) {}
+  public record Item(String name, Kind kind, String content) {
+    private boolean isFile() {
+      return kind == Kind.FILE || kind == Kind.EXECUTABLE;
+    }
+
+    private String version() {
+      return kind == Kind.EXECUTABLE ? "x" + content : content;
+    }
+  }
 
   /** Copies the files into the store, once for the run. */
   public static void take(
@@ -56,10 +68,21 @@ public record Snapshot(List<Item> items) {
             new Item(
                 entry.name(),
                 Files.isExecutable(source) ? Kind.EXECUTABLE : Kind.FILE,
-                store.keep(source)));
+                keep(store, source)));
       }
     }
     return new Snapshot(items);
+  }
+
+  private static String keep(Store store, Path file) throws IOException {
+    Stamps stamps = Stamps.of(file);
+    Optional<String> known = stamps.recall(file.toString());
+    String hash =
+        known.isPresent() && store.holds(known.get(), Files.size(file))
+            ? known.get()
+            : store.keep(file);
+    stamps.remember(file.toString(), hash);
+    return hash;
   }
 
   void giveTo(RunFolder run, List<String> patterns) {
@@ -75,21 +98,46 @@ public record Snapshot(List<Item> items) {
   /** Sends what differs, and returns how many files that was. */
   public int send(Store store, NodeFiles node, String directory, boolean overwrite)
       throws StepFailure {
-    var asked =
-        items.stream().map(item -> (item.kind == Kind.EXECUTABLE ? "x" : "-") + item.name).toList();
-    Set<String> there = node.survey(directory, overwrite, asked);
-    var missing =
+    Optional<Stamps> stamps =
+        overwrite && !items.isEmpty() ? Stamps.on(node, directory, items) : Optional.empty();
+    var unknown =
         items.stream()
             .filter(
-                item -> !there.contains(overwrite ? item.content + "  ./" + item.name : item.name))
+                item ->
+                    !stamps.flatMap(it -> it.recall(item.name)).equals(Optional.of(item.version())))
             .toList();
+    var asked =
+        unknown.stream()
+            .filter(
+                item ->
+                    stamps.isEmpty()
+                        || (item.isFile() && stamps.get().byName().containsKey(item.name)))
+            .map(item -> (item.kind == Kind.EXECUTABLE ? "x" : "-") + item.name)
+            .toList();
+    Set<String> there = asked.isEmpty() ? Set.of() : node.survey(directory, overwrite, asked);
+    var missing = new ArrayList<Item>();
+    for (Item item : unknown) {
+      if (there.contains(overwrite ? item.content + "  ./" + item.name : item.name)) {
+        stamps.ifPresent(it -> it.remember(item.name, item.version()));
+      } else {
+        missing.add(item);
+      }
+    }
     if (!missing.isEmpty()) {
       node.unpack(directory, target -> pack(store, missing, target));
     }
-    return (int)
-        missing.stream()
-            .filter(item -> item.kind == Kind.FILE || item.kind == Kind.EXECUTABLE)
-            .count();
+    List<Item> sent = missing.stream().filter(Item::isFile).toList();
+    if (stamps.isPresent() && sent.size() >= WORTH_REMEMBERING) {
+      Stamps.on(node, directory, sent)
+          .ifPresent(
+              after ->
+                  sent.stream()
+                      .filter(
+                          item ->
+                              after.hasSize(item.name, store.blob(item.content).toFile().length()))
+                      .forEach(item -> after.remember(item.name, item.version())));
+    }
+    return sent.size();
   }
 
   private static void pack(Store store, List<Item> items, OutputStream target) throws IOException {

@@ -1,5 +1,6 @@
 package dev.sortie.cli;
 
+import com.sun.net.httpserver.HttpServer;
 import dev.sortie.engine.Engine;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
@@ -12,7 +13,10 @@ import dev.sortie.view.Plan;
 import io.temporal.api.workflowservice.v1.StartWorkflowExecutionRequest;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
 import java.net.ServerSocket;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -37,6 +41,7 @@ final class Rehearsal {
     for (Class<?> type : List.of(RunRecord.class, Event.class)) {
       Json.MAPPER.writeValueAsString(Json.MAPPER.readValue("{}", type));
     }
+    rehearseFollowing(job);
     var unused = StartWorkflowExecutionRequest.getDescriptor();
     CompletableFuture<?> call;
     try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -50,5 +55,16 @@ final class Rehearsal {
     }
     call.join();
     System.exit(0);
+  }
+
+  private static void rehearseFollowing(Job job) throws IOException {
+    Json.MAPPER.readValue(Json.MAPPER.writeValueAsBytes(job), Job.class);
+    var server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.start();
+    URI.create("http://127.0.0.1:" + server.getAddress().getPort())
+        .toURL()
+        .openConnection(Proxy.NO_PROXY)
+        .getHeaderFields();
+    server.stop(0);
   }
 }

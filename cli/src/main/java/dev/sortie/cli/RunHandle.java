@@ -23,7 +23,10 @@ final class RunHandle {
   /** Each look at S3 is paid for. */
   private static final long S3_TICK_MILLIS = 500;
 
-  private static final long TENDING_NANOS = 1_000_000_000;
+  private static final long TENDING_NANOS = 250_000_000;
+
+  /** A record that changes shows that the run is open. */
+  private static final long ASKING_NANOS = 2_000_000_000;
 
   private final Site site;
   private final String id;
@@ -31,6 +34,8 @@ final class RunHandle {
   private @Nullable RunFolder folder;
   private boolean toldOfNoWorker;
   private long lastTended = System.nanoTime();
+  private long lastNews = lastTended;
+  private long revision = -1;
 
   /** Told how the run stands, many times a second. */
   interface Observer {
@@ -45,7 +50,7 @@ final class RunHandle {
 
   static RunHandle start(Site site, String id, JobRequest request) {
     try {
-      return new RunHandle(site, id, site.engine().workflows().start(id, request));
+      return new RunHandle(site, id, site.engine().start(id, request));
     } catch (WorkflowExecutionAlreadyStarted e) {
       Optional.ofNullable(request.environment()).ifPresent(site.home().vault()::forget);
       throw new WrongCall(
@@ -132,21 +137,28 @@ final class RunHandle {
   private Optional<RunRecord> look(Predicate<RunRecord> condition, Observer observer)
       throws IOException {
     Optional<RunRecord> record = find().flatMap(RunFolder::record);
+    if (record.isPresent() && record.get().revision() != revision) {
+      revision = record.get().revision();
+      lastNews = System.nanoTime();
+      lastTended = lastNews;
+    }
     if (record.filter(condition).isEmpty() && System.nanoTime() - lastTended > TENDING_NANOS) {
-      record = tend(record);
+      site.engine().ensure();
+      if (System.nanoTime() - lastNews > ASKING_NANOS) {
+        record = askTemporal(record);
+        lastNews = System.nanoTime();
+      }
       lastTended = System.nanoTime();
     }
     if (record.isPresent()) {
-      observer.see(site.home().store().folder(record.get().ref()), record.get());
+      RunRef run = record.get().ref();
+      observer.see(find().orElseGet(() -> site.home().store().folder(run)), record.get());
     }
     return record.filter(condition);
   }
 
-  /**
-   * Restarts what has died, and learns the outcome from Temporal if the store is never going to.
-   */
-  private Optional<RunRecord> tend(Optional<RunRecord> stored) throws IOException {
-    site.engine().ensure();
+  /** Learns the outcome from Temporal if the store is never going to. */
+  private Optional<RunRecord> askTemporal(Optional<RunRecord> stored) {
     Workflows workflows = site.engine().workflows();
     if (workflows.mayBeOpen(id, keySuffix)) {
       if (stored.isEmpty()

@@ -91,6 +91,10 @@ public final class EmbeddedEngine {
     }
   }
 
+  int httpPort() {
+    return state().ports.http();
+  }
+
   public void stop() throws IOException {
     try (FileChannel lock = lockFile()) {
       lock.lock();
@@ -108,7 +112,9 @@ public final class EmbeddedEngine {
               serverCommand(temporal, ports),
               Map.of("PATH", environment.getOrDefault("PATH", ""), "HOME", folder.toString()));
       State state = save(new State(ports, pid, before.workerPid, before.build, before.plugins));
-      if (!ports.equals(before.ports) || !worker.runs(state.workerPid) || !state.isUpTo(current)) {
+      if (ports.grpc() != before.ports.grpc()
+          || !worker.runs(state.workerPid)
+          || !state.isUpTo(current)) {
         startWorker(state, current);
       }
       for (int looks = 0; !ports.answer(); looks++) {
@@ -147,6 +153,8 @@ public final class EmbeddedEngine {
         Integer.toString(ports.grpc()),
         "--ui-port",
         Integer.toString(ports.ui()),
+        "--http-port",
+        Integer.toString(ports.http()),
         "--log-level",
         "error",
         "--sqlite-pragma",

@@ -3,6 +3,7 @@ package dev.sortie.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.uber.m3.tally.Scope;
+import dev.sortie.job.JobRequest;
 import dev.sortie.store.Home;
 import dev.sortie.worker.Connection;
 import io.temporal.client.WorkflowClient;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,6 +83,13 @@ public final class Engine {
   /** A new one. */
   public WorkflowClient clientReportingTo(Scope metrics) {
     return Connection.to(options().setMetricsScope(metrics), namespace());
+  }
+
+  /** Returns Temporal's id for this run of the workflow. */
+  public String start(String id, JobRequest request) {
+    int port = embedded() ? own.httpPort() : 0;
+    return (port == 0 ? Optional.<String>empty() : QuickStart.start(port, id, request))
+        .orElseGet(() -> workflows().start(id, request));
   }
 
   public Workflows workflows() {

@@ -8,9 +8,11 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Optional;
 
-/** Where the embedded server listens, on the loopback. */
-record Ports(int grpc, int ui) {
-  static final Ports USUAL = new Ports(7233, 8233);
+/**
+ * Where the embedded server listens, on the loopback. The HTTP API's port is 0 if it is not known.
+ */
+record Ports(int grpc, int ui, int http) {
+  static final Ports USUAL = new Ports(7233, 8233, 0);
 
   /**
    * Whoever holds this port is about to start a server, which keeps two homes from picking alike.
@@ -34,8 +36,10 @@ record Ports(int grpc, int ui) {
     Optional<ServerSocket> turn = bind(TURN);
     boolean contested = turn.isEmpty() && wanted.equals(USUAL);
     try (ServerSocket grpc = bindOrAny(contested ? 0 : wanted.grpc);
-        ServerSocket ui = bindOrAny(contested ? 0 : wanted.ui)) {
-      return new Reservation(new Ports(grpc.getLocalPort(), ui.getLocalPort()), turn);
+        ServerSocket ui = bindOrAny(contested ? 0 : wanted.ui);
+        ServerSocket http = bindOrAny(wanted.http)) {
+      return new Reservation(
+          new Ports(grpc.getLocalPort(), ui.getLocalPort(), http.getLocalPort()), turn);
     }
   }
 

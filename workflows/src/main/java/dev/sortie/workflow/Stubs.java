@@ -13,6 +13,9 @@ final class Stubs {
   /** A missed heartbeat only makes a worker attach anew, so this can be short. */
   private static final Duration HEARTBEAT = Duration.ofSeconds(5);
 
+  /** After a worker's death, output waits for this. */
+  private static final Duration STEP_HEARTBEAT = Duration.ofSeconds(3);
+
   private static final Duration NO_LIMIT = Duration.ofDays(3650);
   private static final int FOR_EVER = 0;
 
@@ -20,7 +23,8 @@ final class Stubs {
 
   /** Temporal's retries bridge lost workers. They meet the same commands and cost no attempt. */
   static ActivityStub step(String summary) {
-    return Workflow.newUntypedActivityStub(options(FOR_EVER, 1).setSummary(summary).build());
+    return Workflow.newUntypedActivityStub(
+        options(FOR_EVER, 1).setHeartbeatTimeout(STEP_HEARTBEAT).setSummary(summary).build());
   }
 
   static RunActivities run() {

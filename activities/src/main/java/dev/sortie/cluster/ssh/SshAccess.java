@@ -29,6 +29,9 @@ public final class SshAccess {
   private final SshConfig config;
   private final Map<String, BootGrace> graces = new ConcurrentHashMap<>();
 
+  /** What was looked up for a host's address serves its first connection too. */
+  private final Map<String, Host> resolved = new ConcurrentHashMap<>();
+
   public SshAccess(Machines.Login login, Map<String, String> environment) {
     this.login = login;
     config = new SshConfig(new Shell(Map.copyOf(environment)));
@@ -77,13 +80,22 @@ public final class SshAccess {
 
   Transport toHost(String written) {
     var none = new BootGrace(Duration.ZERO, InstantSource.system());
-    return new SshTransport(written, none, config.caveat(), () -> route(host(written)));
+    return new SshTransport(
+        written,
+        none,
+        config.caveat(),
+        () -> {
+          Host known = resolved.remove(written);
+          return route(known == null ? host(written) : known);
+        });
   }
 
   /** What a host as written resolves to. */
   String address(String written) throws ClusterFailure {
     try {
-      return host(written).name();
+      Host host = host(written);
+      resolved.put(written, host);
+      return host.name();
     } catch (AccessRefused e) {
       throw new ClusterFailure(Objects.requireNonNull(e.getMessage()));
     } catch (IOException e) {

@@ -2,6 +2,7 @@ package dev.sortie.cluster.ssh;
 
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.Provider;
+import dev.sortie.command.Threads;
 import dev.sortie.command.Transport;
 import dev.sortie.job.Machines;
 import dev.sortie.run.Claim;
@@ -9,6 +10,8 @@ import dev.sortie.run.Machine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /** Hosts that are already running, and stay so. */
 public final class SshProvider implements Provider {
@@ -29,8 +32,20 @@ public final class SshProvider implements Provider {
   @Override
   public List<Machine> machines(Claim claim) throws ClusterFailure {
     var machines = new ArrayList<Machine>();
-    for (String host : claim.machines()) {
-      machines.add(new Machine(host, access.address(host), null, "", null));
+    // Each takes a process of OpenSSH's.
+    var lookers = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+    try {
+      var lookups =
+          claim.machines().stream()
+              .map(
+                  host ->
+                      lookers.submit(() -> new Machine(host, access.address(host), null, "", null)))
+              .toList();
+      for (Future<Machine> lookup : lookups) {
+        machines.add(Threads.join(lookup, ClusterFailure.class));
+      }
+    } finally {
+      lookers.shutdownNow();
     }
     return List.copyOf(machines);
   }
