@@ -26,7 +26,7 @@ start_copiers() {
 # command gets a moment to end without them, which closes the pipe that it has as descriptor 9.
 ends_quietly() {
   exec 9>&-
-  read -r -t 0.1 -u 8 _
+  read -r -t 0.2 -u 8 _
   (($? == 1)) && { ! look_at "$child" || ((process_flags & 4)); } || return
   exec 5>&- 6>&-
   relay 3 "$dir/stdout" && relay 4 "$dir/stderr" && return
