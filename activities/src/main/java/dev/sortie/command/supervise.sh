@@ -84,11 +84,12 @@ run() {
 
 # While this process lives, its session's number is not reused, and a stop can find what is in it.
 outlive_children() {
-  local complaint
+  local complaint pause=0.1
   wait
   while LC_ALL=C kill -0 -- "-$child" 2>"$dir/probe" ||
     { read -r complaint <"$dir/probe" && [[ $complaint == *permitted* ]]; }; do
-    sleep 1
+    sleep "$pause"
+    pause=1
   done
 }
 

@@ -46,6 +46,13 @@ public final class Lines {
 
   /** The line without colours and other control codes. Tabs stay. */
   public static String plain(String line) {
+    int clean = 0;
+    for (char next; clean < line.length() && (next = line.charAt(clean)) >= ' ' && next <= '~'; ) {
+      clean++;
+    }
+    if (clean == line.length()) {
+      return line;
+    }
     var codes = new ControlCodes();
     var text = new StringBuilder(line.length());
     for (int i = 0; i < line.length(); i++) {

@@ -27,7 +27,7 @@ final class CancelCommand implements Callable<Integer> {
     RunRecord record = run.awaitRecord();
     if (!record.status().ended()) {
       site.engine().ensure();
-      site.engine().workflows().cancel(id, force);
+      site.engine().cancel(id, force);
       record = run.await(it -> it.status().ended(), (folder, it) -> {});
     }
     if (record.heldUntil() != null) {

@@ -1,4 +1,5 @@
 package dev.sortie.cli;
+import com.google.common.reflect.ClassPath;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.engine.Engine;
@@ -29,6 +30,10 @@ final class Rehearsal {
   private static final String JOB =
       "steps: [{run: echo, metrics: {a: '(.)'}}, {uses: mpi, with: {run: echo}}]";
 
+  private static final String WORKERS_OWN =
+      "dev\\.sortie\\.(?!cli|view|report|cluster\\.ec2|aws).*|io\\.temporal\\.(internal|worker|workflow|activity|common|failure)\\..*"
+          + "|org\\.apache\\.sshd\\.(client|common)\\..*";
+
   private Rehearsal() {}
 
   public static void main(String[] arguments) throws IOException, JobException {
@@ -54,6 +59,9 @@ final class Rehearsal {
       }
     }
     call.join();
+    if (List.of(arguments).contains("worker")) {
+      rehearseWorking();
+    }
     System.exit(0);
   }
 
@@ -66,5 +74,19 @@ final class Rehearsal {
         .openConnection(Proxy.NO_PROXY)
         .getHeaderFields();
     server.stop(0);
+  }
+
+  /** A worker does little without a server, so most of its classes are only loaded. */
+  private static void rehearseWorking() throws IOException {
+    SshAccess.warmUp();
+    for (var one : ClassPath.from(Rehearsal.class.getClassLoader()).getAllClasses()) {
+      if (one.getName().matches(WORKERS_OWN)) {
+        try {
+          one.load();
+        } catch (LinkageError optional) {
+          // It belongs to a part of its library that needs another, and is never used.
+        }
+      }
+    }
   }
 }

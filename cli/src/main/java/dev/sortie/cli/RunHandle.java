@@ -77,7 +77,7 @@ final class RunHandle {
 
   private static Optional<RunHandle> inTemporal(Site site, String id) {
     return site.engine().serverRuns() && !id.isEmpty()
-        ? site.engine().workflows().latestRunId(id).map(runId -> new RunHandle(site, id, runId))
+        ? site.engine().latestRunId(id).map(runId -> new RunHandle(site, id, runId))
         : Optional.empty();
   }
 
@@ -159,12 +159,11 @@ final class RunHandle {
 
   /** Learns the outcome from Temporal if the store is never going to. */
   private Optional<RunRecord> askTemporal(Optional<RunRecord> stored) {
-    Workflows workflows = site.engine().workflows();
-    if (workflows.mayBeOpen(id, keySuffix)) {
+    if (site.engine().mayBeOpen(id, keySuffix)) {
       if (stored.isEmpty()
           && !toldOfNoWorker
           && !site.engine().embedded()
-          && workflows.lacksWorkers()) {
+          && site.engine().workflows().lacksWorkers()) {
         toldOfNoWorker = true;
         System.err.println(
             "No worker is connected to %s, so the run waits. Start one with: sortie worker"
@@ -176,6 +175,7 @@ final class RunHandle {
     if (latest.filter(record -> record.status().ended()).isPresent()) {
       return latest;
     }
+    Workflows workflows = site.engine().workflows();
     Optional<RunRecord> answered =
         workflows.queryStatus(id).filter(record -> record.key().endsWith(keySuffix));
     if (answered.filter(record -> record.status().ended()).isPresent()) {

@@ -28,6 +28,7 @@ final class WorkerCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    Threads.POOL.execute(SshAccess::warmUp);
     Site site = Site.here();
     Engine engine = site.engine();
     Probes probes = listen == null ? null : serve(listen);

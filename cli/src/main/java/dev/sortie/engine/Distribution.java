@@ -20,6 +20,9 @@ import org.apache.commons.io.FileUtils;
 record Distribution(Path root, long build) {
   private static final String PREFIX = "build-";
 
+  /** See the launcher. */
+  private static final String WORKER_CLASSES = "worker.jsa";
+
   static Distribution running() {
     Path lib =
         Path.of(
@@ -57,6 +60,9 @@ record Distribution(Path root, long build) {
           Files.copy(
               file.toPath(), target.resolve(file.getName()), StandardCopyOption.COPY_ATTRIBUTES);
         }
+      }
+      if (Files.exists(root.resolve(WORKER_CLASSES))) {
+        Files.copy(root.resolve(WORKER_CLASSES), draft.resolve(WORKER_CLASSES));
       }
       newest = new Distribution(Files.move(draft, folder.resolve(PREFIX + build)), build);
     }

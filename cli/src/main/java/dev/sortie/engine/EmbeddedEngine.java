@@ -135,7 +135,7 @@ public final class EmbeddedEngine {
     variables.put("JAVA_HOME", System.getProperty("java.home"));
     Distribution copy = current.newestCopyIn(folder);
     String plugins = Plugins.stamp();
-    long pid = worker.start(List.of(copy.launcher().toString(), "worker"), variables);
+    long pid = worker.start(List.of(copy.launcher().toString(), "--embedded-worker"), variables);
     save(new State(state.ports, state.serverPid, pid, copy.build(), plugins));
   }
 

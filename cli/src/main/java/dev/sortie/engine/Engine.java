@@ -87,9 +87,33 @@ public final class Engine {
 
   /** Returns Temporal's id for this run of the workflow. */
   public String start(String id, JobRequest request) {
-    int port = embedded() ? own.httpPort() : 0;
-    return (port == 0 ? Optional.<String>empty() : QuickStart.start(port, id, request))
-        .orElseGet(() -> workflows().start(id, request));
+    return http().start(id, request).orElseGet(() -> workflows().start(id, request));
+  }
+
+  /** Empty too if the server does not answer. */
+  public Optional<String> latestRunId(String id) {
+    return http()
+        .describe(id)
+        .filter(info -> info.at("/type/name").asText().equals(Workflows.JOB_TYPE))
+        .map(info -> info.at("/execution/runId").asText())
+        .or(() -> workflows().latestRunId(id));
+  }
+
+  /** False only if the server says that no such run is open. */
+  public boolean mayBeOpen(String id, String runIdSuffix) {
+    return http()
+            .describe(id)
+            .filter(info -> info.at("/execution/runId").asText().endsWith(runIdSuffix))
+            .filter(info -> info.path("status").asText().endsWith("_RUNNING"))
+            .isPresent()
+        || workflows().mayBeOpen(id, runIdSuffix);
+  }
+
+  /** See {@link Workflows#cancel}. */
+  public void cancel(String id, boolean terminate) {
+    if (terminate || !http().cancel(id)) {
+      workflows().cancel(id, terminate);
+    }
   }
 
   public Workflows workflows() {
@@ -98,6 +122,10 @@ public final class Engine {
 
   public Schedules schedules() {
     return new Schedules(client());
+  }
+
+  private HttpApi http() {
+    return new HttpApi(embedded() ? own.httpPort() : 0);
   }
 
   private WorkflowServiceStubsOptions.Builder options() {

@@ -100,7 +100,7 @@ public final class PlainView implements View {
 
   @Override
   public synchronized void close() {
-    out.print(batch);
+    out.writeBytes(batch.toString().getBytes(UTF_8));
     out.flush();
     batch.setLength(0);
   }

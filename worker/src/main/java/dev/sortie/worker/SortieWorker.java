@@ -32,6 +32,12 @@ public final class SortieWorker {
   /** An activity mostly waits for a node, and a job may have all of its steps running at once. */
   private static final int ACTIVITIES_AT_ONCE = 2500;
 
+  /** Each heartbeat is a write to Temporal's database, and a cancel does not wait for a step's. */
+  private static final Duration STEP_BEAT = Duration.ofMillis(1500);
+
+  /** A cancel arrives with a heartbeat's reply, and a release waits for that. */
+  private static final Duration CLUSTER_BEAT = Duration.ofMillis(500);
+
   private static final int STOP_SECONDS = 15;
 
   private final WorkerFactory factory;
@@ -57,7 +63,7 @@ public final class SortieWorker {
     var sessions = new Sessions(home, environment);
     var types = StepTypes.installed();
 
-    Worker runs = factory.newWorker(JobWorkflow.TASK_QUEUE, options());
+    Worker runs = factory.newWorker(JobWorkflow.TASK_QUEUE, options(STEP_BEAT));
     // An input that cannot be read fails the run with the reason, where the default is to hang.
     runs.registerWorkflowImplementationTypes(
         WorkflowImplementationOptions.newBuilder()
@@ -69,7 +75,7 @@ public final class SortieWorker {
         new RunAdapter(sessions, home.store(), types), new StepAdapter(sessions, types));
 
     factory
-        .newWorker(ClusterActivities.TASK_QUEUE, options())
+        .newWorker(ClusterActivities.TASK_QUEUE, options(CLUSTER_BEAT))
         .registerActivitiesImplementations(
             new ClusterAdapter(sessions), new KeeperAdapter(sessions, home));
     factory.start();
@@ -107,11 +113,10 @@ public final class SortieWorker {
     factory.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
   }
 
-  private static WorkerOptions options() {
+  private static WorkerOptions options(Duration beat) {
     return WorkerOptions.newBuilder()
         .setMaxConcurrentActivityExecutionSize(ACTIVITIES_AT_ONCE)
-        // A cancel arrives with a heartbeat's reply.
-        .setMaxHeartbeatThrottleInterval(Duration.ofMillis(500))
+        .setMaxHeartbeatThrottleInterval(beat)
         // How long a dead worker's runs wait before another worker may take them.
         .setStickyQueueScheduleToStartTimeout(Duration.ofSeconds(1))
         // A cold JVM on a busy laptop can take more than the default second to load its classes.

@@ -1,4 +1,7 @@
 package dev.sortie.cluster.ssh;
+import org.apache.sshd.common.signature.BuiltinSignatures;
+import org.apache.sshd.common.kex.BuiltinDHFactories;
+import org.apache.sshd.common.keyprovider.KeyPairProvider;
 
 import java.time.Duration;
 import java.util.Comparator;
@@ -18,6 +21,18 @@ final class Mina {
   static final SshClient CLIENT = start();
 
   private Mina() {}
+
+  static void warmUp() {
+    try {
+      KeyPair pair = KeyUtils.generateKeyPair(KeyPairProvider.SSH_ED25519, 256);
+      var signature = BuiltinSignatures.ed25519.create();
+      signature.initSigner(null, pair.getPrivate());
+      signature.sign(null);
+      BuiltinDHFactories.curve25519.create().getE();
+    } catch (Exception e) {
+      LoggerFactory.getLogger(Mina.class).warn("SSH's cryptography does not work: {}", e.toString());
+    }
+  }
 
   private static SshClient start() {
     var client = SshClient.setUpDefaultClient();

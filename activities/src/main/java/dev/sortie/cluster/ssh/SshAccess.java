@@ -37,6 +37,11 @@ public final class SshAccess {
     config = new SshConfig(new Shell(Map.copyOf(environment)));
   }
 
+  /** Loads and tries the cryptography, which takes seconds that the first connection would wait for. */
+  public static void warmUp() {
+    Mina.warmUp();
+  }
+
   /** Finds the mistakes that show without dialling, and so before a machine is started. */
   public void check() throws ClusterFailure {
     try {
