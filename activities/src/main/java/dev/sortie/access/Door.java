@@ -11,6 +11,7 @@ import dev.sortie.job.Job;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRef;
 import dev.sortie.session.Session;
+import dev.sortie.steps.Shared;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -111,15 +112,14 @@ public final class Door {
   }
 
   private static Script pack(List<String> sources, boolean globs) {
-    return Script.resource(Door.class, "/dev/sortie/steps/common.sh", "pack.sh")
+    return Script.resource(Door.class, Shared.COMMON, "pack.sh")
         .with("sources", sources)
         .with("globs", String.valueOf(globs))
         .with("mark", START_OF_ARCHIVE);
   }
 
   private static Script unpack(String target) {
-    return Script.resource(Door.class, "/dev/sortie/steps/common.sh", "unpack.sh")
-        .with("target", target);
+    return Script.resource(Door.class, Shared.COMMON, "unpack.sh").with("target", target);
   }
 
   private ProcessBuilder enter(Script inside, boolean login, boolean terminal) {

@@ -121,7 +121,10 @@ list_undos() {
 # slice FILE OFFSET LENGTH
 slice() {
   [[ -f $1 && -r $1 ]] || { echo "there is no file to read at $1" >&2 && return 1; }
-  if (($2 == 0)); then head -c "$3" "$1"; else tail -c "+$(($2 + 1))" "$1" 2>/dev/null | head -c "$3"; fi
+  # GNU's dd copies in large blocks, and in one process.
+  if (($3 > 65536)) && dd iflag=skip_bytes count=0 </dev/null 2>/dev/null; then
+    dd if="$1" bs=256K iflag=skip_bytes,count_bytes skip="$2" count="$3" status=none
+  elif (($2 == 0)); then head -c "$3" "$1"; else tail -c "+$(($2 + 1))" "$1" 2>/dev/null | head -c "$3"; fi
 }
 
 # list_late_writers PRIVATE ATTEMPT...: the ids of the commands whose children have written since they ended.

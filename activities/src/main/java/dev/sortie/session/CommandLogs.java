@@ -16,11 +16,15 @@ import java.util.stream.Stream;
 public final class CommandLogs {
   private static final int LAST_LINES = 10;
 
+  /** After this much in one look, the next does not wait. */
+  private static final int TORRENT = 8 << 20;
+
   private final RunFolder folder;
   private final Commands commands;
   private final Event started;
   private final LogCopy stdout;
   private final LogCopy stderr;
+  private boolean behind;
 
   public CommandLogs(Session session, Commands commands, Event started) {
     this.folder = session.folder();
@@ -38,7 +42,9 @@ public final class CommandLogs {
 
   /** If patient, it may first wait a moment for the command's end. */
   public CommandState catchUp(boolean patient) throws StepFailure {
-    CommandState state = commands.look(started.command(), patient, stdout, stderr);
+    long before = stdout.position() + stderr.position();
+    CommandState state = commands.look(started.command(), patient && !behind, stdout, stderr);
+    behind = state.stdoutSize() + state.stderrSize() - before > TORRENT;
     commands.copyLog(started.command(), "stdout", state.stdoutSize(), stdout);
     commands.copyLog(started.command(), "stderr", state.stderrSize(), stderr);
     if (state.ended()) {

@@ -28,7 +28,13 @@ class NodeTest {
     var machine = new Machine("local", "127.0.0.1", "127.0.0.1", "", null);
     link = new Link(new LocalProvider(1, System.getenv()).transport(machine));
     caller = Caller.inPassing(link, 0);
-    node = Workspace.prepare(caller, new Workspace.Place("key", 0, 0, "", false), machine, folder.resolve("run").toString(), "");
+    node =
+        Workspace.prepare(
+            caller,
+            new Workspace.Place("key", 0, 0, "", false),
+            machine,
+            folder.resolve("run").toString(),
+            "");
   }
 
   @AfterEach
@@ -59,7 +65,10 @@ class NodeTest {
 
   @Test
   void aCommandGetsNoStrayDescriptorAndNoIgnoredInterrupt() throws Exception {
-    var logs = run(1, "bash -c 'for n in {3..12}; do [[ ! -e /dev/fd/$n ]] || echo open $n; done; trap -p; echo clean'");
+    var logs =
+        run(
+            1,
+            "bash -c 'for n in {3..12}; do [[ ! -e /dev/fd/$n ]] || echo open $n; done; trap -p; echo clean'");
     assertThat(logs.get(0).bytes.toString(UTF_8)).isEqualTo("clean\n");
   }
 
@@ -71,7 +80,9 @@ class NodeTest {
     }
     var store = new Store(folder.resolve("store"));
     Callable<Integer> send =
-        () -> Snapshot.take(store, project, folder, List.of(".")).send(store, new NodeFiles(caller, "key", node), ".", true);
+        () ->
+            Snapshot.take(store, project, folder, List.of("."))
+                .send(store, new NodeFiles(caller, "key", node), ".", true);
     assertThat(send.call()).isEqualTo(30);
     assertThat(send.call()).isZero();
 
@@ -94,7 +105,11 @@ class NodeTest {
     var commands = new Commands(caller, "key", node);
     var id = new CommandId("step", serial, "run", false);
     commands.start(
-        id, new CommandPlan(Script.of(script), "", node.workDirectory(), Map.of(), "", null, false, null), node.boot(), Map.of());
+        id,
+        new CommandPlan(
+            Script.of(script), "", node.workDirectory(), Map.of(), "", null, false, null),
+        node.boot(),
+        Map.of());
     var logs = List.of(new Memory(), new Memory());
     CommandState state =
         Reach.untilEnded(() -> commands.look(id, true, logs.get(0).copy, logs.get(1).copy));

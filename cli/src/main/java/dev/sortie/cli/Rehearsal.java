@@ -1,6 +1,6 @@
 package dev.sortie.cli;
-import com.google.common.reflect.ClassPath;
 
+import com.google.common.reflect.ClassPath;
 import com.sun.net.httpserver.HttpServer;
 import dev.sortie.engine.Engine;
 import dev.sortie.job.Job;

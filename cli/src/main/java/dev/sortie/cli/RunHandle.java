@@ -11,6 +11,7 @@ import dev.sortie.store.StoreFailure;
 import io.temporal.client.WorkflowExecutionAlreadyStarted;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunHandle {
   private static final long TICK_MILLIS = 50;
+  private static final long LONGEST_TICK_MILLIS = 150;
 
   /** Each look at S3 is paid for. */
   private static final long S3_TICK_MILLIS = 500;
@@ -115,6 +117,7 @@ final class RunHandle {
   RunRecord await(Predicate<RunRecord> condition, Observer observer) throws IOException {
     boolean outage = false;
     for (boolean first = true; ; first = false) {
+      long began = System.nanoTime();
       try {
         Optional<RunRecord> record = look(condition, observer);
         if (record.isPresent()) {
@@ -129,7 +132,12 @@ final class RunHandle {
         }
         outage = true;
       }
-      Threads.pause(site.home().store().isOnS3() ? S3_TICK_MILLIS : TICK_MILLIS);
+      // A long job's record takes long to read, and the worker may need the same cores.
+      long took = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
+      Threads.pause(
+          site.home().store().isOnS3()
+              ? S3_TICK_MILLIS
+              : Math.min(TICK_MILLIS + 8 * took, LONGEST_TICK_MILLIS));
     }
   }
 

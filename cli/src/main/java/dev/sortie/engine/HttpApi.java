@@ -6,9 +6,9 @@ import java.net.HttpURLConnection;
 import java.net.Proxy;
 
 /**
- * The commonest calls, through the embedded server's HTTP API. Loading gRPC and winding it down again
- * would take longer than a short run does. Where the answer is not a plain yes, gRPC is to ask again
- * and find out why.
+ * The commonest calls, through the embedded server's HTTP API. Loading gRPC and winding it down
+ * again would take longer than a short run does. Where the answer is not a plain yes, gRPC is to
+ * ask again and find out why.
  *
  * @param port 0 where there is none
  */
@@ -22,7 +22,8 @@ record HttpApi(int port) {
     body.putObject("workflowType").put("name", Workflows.JOB_TYPE);
     body.putObject("taskQueue").put("name", JobWorkflow.TASK_QUEUE);
     body.putArray("input").addPOJO(request);
-    // One that got no answer may have started the run, and only this request's id makes a repeat harmless.
+    // One that got no answer may have started the run, and only this request's id makes a repeat
+    // harmless.
     for (int tries = 1; ; tries++) {
       try {
         return call(id, "", body).map(reply -> reply.path("runId").asText());
@@ -54,11 +55,14 @@ record HttpApi(int port) {
     }
   }
 
-  private Optional<JsonNode> call(String id, String action, @Nullable JsonNode body) throws IOException {
+  private Optional<JsonNode> call(String id, String action, @Nullable JsonNode body)
+      throws IOException {
     if (port == 0 || !id.matches("\\w[\\w.-]*")) {
       return Optional.empty();
     }
-    var url = URI.create("http://127.0.0.1:" + port + "/api/v1/namespaces/default/workflows/" + id + action);
+    var url =
+        URI.create(
+            "http://127.0.0.1:" + port + "/api/v1/namespaces/default/workflows/" + id + action);
     var call = (HttpURLConnection) url.toURL().openConnection(Proxy.NO_PROXY);
     call.setReadTimeout(PATIENCE_MILLIS);
     try {

@@ -77,7 +77,9 @@ final class LogTail {
       var chunk = new byte[(int) Math.min(left, LONGEST_LINE)];
       for (int count; left > 0 && (count = stream.read(chunk)) > 0; left -= count) {
         position += count;
-        for (int i = takeOrdinary(chunk, 0, count); i < count; i = takeOrdinary(chunk, i + 1, count)) {
+        for (int i = takeOrdinary(chunk, 0, count);
+            i < count;
+            i = takeOrdinary(chunk, i + 1, count)) {
           take(chunk[i]);
         }
       }
@@ -87,7 +89,8 @@ final class LogTail {
 
   /** Takes in one go the bytes that only make the line longer, and returns where they end. */
   private int takeOrdinary(byte[] chunk, int from, int count) {
-    int limit = returned ? from : Math.min(count, from + Math.min(line.length, LONGEST_LINE) - length);
+    int limit =
+        returned ? from : Math.min(count, from + Math.min(line.length, LONGEST_LINE) - length);
     int end = from;
     while (end < limit && chunk[end] != '\n' && chunk[end] != '\r') {
       end++;

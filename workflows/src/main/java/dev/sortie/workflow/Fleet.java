@@ -28,7 +28,6 @@ final class Fleet {
   /** Where nothing is to follow, the clean-up at the end of the run gets a second chance. */
   private static final Duration SHORT_PATIENCE = Duration.ofSeconds(5);
 
-  private final ClusterActivities activities = Stubs.stopping();
   private final ClusterSpec spec;
   private final Ledger ledger;
   private final Map<String, Integer> serials = new HashMap<>();
@@ -252,7 +251,8 @@ final class Fleet {
       List<String> attempts, List<Integer> ranks, @Nullable String scope, Duration patience) {
     int then = epoch;
     var result =
-        activities.stop(new StopCall(ledger.run(), attempts, withoutLost(ranks), scope, patience));
+        Stubs.stopping(scope != null ? "end of scope " + scope : attempts.get(0))
+            .stop(new StopCall(ledger.run(), attempts, withoutLost(ranks), scope, patience));
     ledger.warn(result.warnings());
     if (patience.equals(spec.lostAfter())) {
       result.unreached().forEach(rank -> lose(rank, then));

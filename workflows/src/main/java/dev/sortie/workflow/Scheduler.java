@@ -32,6 +32,9 @@ final class Scheduler {
   private final Set<String> done = new TreeSet<>();
   private int ends;
 
+  /** As runs do that an earlier version started. */
+  private boolean savesAtEachEnd;
+
   /** See {@link SetupKeeper} for the last two. */
   Scheduler(Ledger ledger, Fleet fleet, Job.Part part, Set<String> setupIds, Runnable outside) {
     this.part = part;
@@ -90,6 +93,7 @@ final class Scheduler {
 
   /** Returns or throws only when every one of the steps has ended, also after a cancel. */
   private void run(Agenda agenda, String scope) {
+    savesAtEachEnd = Workflow.getVersion("save-once-a-step", Workflow.DEFAULT_VERSION, 1) < 1;
     CancellationScope caller = CancellationScope.current();
     Map<String, CancellationScope> running = new HashMap<>();
     Scopes.regardless(
@@ -103,12 +107,17 @@ final class Scheduler {
             agenda
                 .toStop()
                 .forEach(step -> Objects.requireNonNull(running.get(step.id())).cancel());
-            for (Step step : agenda.takeDue()) {
+            List<Step> due = agenda.takeDue();
+            for (Step step : due) {
               var own =
                   Workflow.newCancellationScope(
                       () -> Async.procedure(() -> take(step, scope, agenda)));
               running.put(step.id(), own);
               own.run();
+            }
+            // A step that starts saves the last one's end with its own start.
+            if (due.isEmpty() && !savesAtEachEnd) {
+              ledger.tryToSave();
             }
             Workflow.await(
                 () ->
@@ -117,6 +126,9 @@ final class Scheduler {
                         || (ledger.halt() != null) != agenda.halted());
           }
         });
+    if (!savesAtEachEnd) {
+      ledger.tryToSave();
+    }
     if (agenda.failure().isPresent()) {
       throw Scopes.failure(agenda.failure().get());
     }
@@ -143,7 +155,9 @@ final class Scheduler {
     String failure = tolerated ? null : error;
     agenda.ended(step, failure);
     ends++;
-    ledger.tryToSave();
+    if (savesAtEachEnd) {
+      ledger.tryToSave();
+    }
   }
 
   private void end(Step step, Status status, @Nullable String error) {

@@ -47,7 +47,7 @@ final class Services {
       lookAway(step);
       if (one != null && !step.results().artifacts().isEmpty()) {
         StepCall call = one.call().on(fleet.withoutLost(one.call().ranks()));
-        Scopes.regardless(() -> ledger.warn(Stubs.run().fetchArtifacts(call)));
+        Scopes.regardless(() -> ledger.warn(Stubs.run(call.step()).fetchArtifacts(call)));
       }
     }
   }

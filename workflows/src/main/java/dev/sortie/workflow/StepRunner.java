@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes one step that is not a group through its attempts, gates and artifacts. */
 final class StepRunner {
-  private final RunActivities activities = Stubs.run();
+
   private final Ledger ledger;
   private final Fleet fleet;
   private final SetupKeeper setup;
@@ -245,7 +245,8 @@ final class StepRunner {
       ledger.update(step, record -> record.with(attempts.taken()));
       return step.results().artifacts().isEmpty()
           ? List.of()
-          : activities.fetchArtifacts(call(last.serial(), fleet.withoutLost(ranks), last.values()));
+          : Stubs.run(step.id())
+              .fetchArtifacts(call(last.serial(), fleet.withoutLost(ranks), last.values()));
     }
 
     private RuntimeException failure(@Nullable Integer rank, String tries, String reason) {

@@ -31,6 +31,12 @@ final class Stubs {
     return Workflow.newActivityStub(RunActivities.class, options(FOR_EVER, 1).build());
   }
 
+  /** The summary says in Temporal's UI what the activity is about. */
+  static RunActivities run(String summary) {
+    return Workflow.newActivityStub(
+        RunActivities.class, options(FOR_EVER, 1).setSummary(summary).build());
+  }
+
   /** For the quick write of {@code run.json}, at a tenth of an ordinary activity's cost. */
   static RunActivities local() {
     return Workflow.newLocalActivityStub(
@@ -42,8 +48,8 @@ final class Stubs {
             .build());
   }
 
-  static ClusterActivities stopping() {
-    return cluster(options(FOR_EVER, 1));
+  static ClusterActivities stopping(String summary) {
+    return cluster(options(FOR_EVER, 1).setSummary(summary));
   }
 
   /** A release must not overtake a start, so a cancel is waited for. */

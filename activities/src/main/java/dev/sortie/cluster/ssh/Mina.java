@@ -1,7 +1,4 @@
 package dev.sortie.cluster.ssh;
-import org.apache.sshd.common.signature.BuiltinSignatures;
-import org.apache.sshd.common.kex.BuiltinDHFactories;
-import org.apache.sshd.common.keyprovider.KeyPairProvider;
 
 import java.time.Duration;
 import java.util.Comparator;
@@ -12,8 +9,11 @@ import org.apache.sshd.client.auth.pubkey.UserAuthPublicKeyFactory;
 import org.apache.sshd.client.keyverifier.RejectAllServerKeyVerifier;
 import org.apache.sshd.client.session.ClientSession;
 import org.apache.sshd.common.NamedResource;
+import org.apache.sshd.common.kex.BuiltinDHFactories;
+import org.apache.sshd.common.keyprovider.KeyPairProvider;
 import org.apache.sshd.common.session.Session;
 import org.apache.sshd.common.session.SessionListener;
+import org.apache.sshd.common.signature.BuiltinSignatures;
 import org.apache.sshd.core.CoreModuleProperties;
 
 /** The one SSH client of this process. It holds nothing that belongs to a user or a host. */
@@ -30,7 +30,8 @@ final class Mina {
       signature.sign(null);
       BuiltinDHFactories.curve25519.create().getE();
     } catch (Exception e) {
-      LoggerFactory.getLogger(Mina.class).warn("SSH's cryptography does not work: {}", e.toString());
+      LoggerFactory.getLogger(Mina.class)
+          .warn("SSH's cryptography does not work: {}", e.toString());
     }
   }
 

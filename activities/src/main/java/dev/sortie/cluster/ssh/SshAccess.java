@@ -37,7 +37,9 @@ public final class SshAccess {
     config = new SshConfig(new Shell(Map.copyOf(environment)));
   }
 
-  /** Loads and tries the cryptography, which takes seconds that the first connection would wait for. */
+  /**
+   * Loads and tries the cryptography, which takes seconds that the first connection would wait for.
+   */
   public static void warmUp() {
     Mina.warmUp();
   }

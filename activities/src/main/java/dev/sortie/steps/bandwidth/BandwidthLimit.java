@@ -9,6 +9,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -82,7 +83,7 @@ public final class BandwidthLimit implements StepType<BandwidthLimit.Settings> {
   }
 
   private static Script script(String file, Settings settings, Node node, StepContext context) {
-    return Script.resource(BandwidthLimit.class, "/dev/sortie/steps/common.sh", "qdisc.sh", file)
+    return Script.resource(BandwidthLimit.class, Shared.COMMON, "qdisc.sh", file)
         .with("device", settings.device().orElse(node.device()))
         .with("saved", node.scratchDirectory() + "/qdisc-" + context.stepId())
         .as(ON_HOST);

@@ -11,6 +11,7 @@ import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.steps.Checks;
+import dev.sortie.steps.Shared;
 import dev.sortie.steps.Words;
 import java.util.List;
 import java.util.Optional;
@@ -85,8 +86,7 @@ public final class Container implements StepType<Container.Settings> {
   }
 
   private static Script script(String file, String name, Settings settings, Node node) {
-    return Script.resource(
-            Container.class, "/dev/sortie/steps/common.sh", "/dev/sortie/steps/docker.sh", file)
+    return Script.resource(Container.class, Shared.COMMON, Shared.DOCKER, file)
         .with("name", name)
         .with("image", settings.image())
         .with("run_directory", node.runDirectory())

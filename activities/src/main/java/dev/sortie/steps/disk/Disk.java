@@ -8,6 +8,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.util.List;
 import java.util.Locale;
 
@@ -60,7 +61,7 @@ public final class Disk implements StepType<Disk.Settings> {
 
   /** The root is what precedes {@code /sys}, {@code /dev} and {@code /opt}: nothing, on a node. */
   static Script script(Settings settings, String root) {
-    return Script.resource(Disk.class, "/dev/sortie/steps/common.sh", "inspect.sh", "mount.sh")
+    return Script.resource(Disk.class, Shared.COMMON, "inspect.sh", "mount.sh")
         .with("root", root)
         .with("path", settings.path())
         .with("devices", settings.devices())

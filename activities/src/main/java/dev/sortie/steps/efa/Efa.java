@@ -12,6 +12,7 @@ import dev.sortie.api.ShellText;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.util.Optional;
 
 @Doc("Brings a node to one version of AWS's Elastic Fabric Adapter software, and proves it works.")
@@ -97,7 +98,7 @@ public final class Efa implements StepType<Efa.Settings> {
     var installer =
         node.start(
             "install",
-            Script.resource(Efa.class, "/dev/sortie/steps/common.sh", "install.sh")
+            Script.resource(Efa.class, Shared.COMMON, "install.sh")
                 .with("url", settings.archive())
                 .with("scratch", node.scratchDirectory())
                 .as(ON_HOST));

@@ -9,6 +9,7 @@ import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.aws.Aws;
+import dev.sortie.steps.Shared;
 
 @Doc("Mounts an EFS file system over NFS until the scope ends.")
 public final class Efs implements StepType<Efs.Settings> {
@@ -82,7 +83,7 @@ public final class Efs implements StepType<Efs.Settings> {
   }
 
   static Script script(String file, Settings settings, String server, String mark) {
-    return Script.resource(Efs.class, "/dev/sortie/steps/common.sh", file)
+    return Script.resource(Efs.class, Shared.COMMON, file)
         .with("server", server)
         .with("path", settings.path())
         .with("mark", mark);

@@ -7,6 +7,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.util.Optional;
 
 @Doc("Fails on a missing or sick GPU, and keeps the GPUs' settings for as long as the scope lasts.")
@@ -73,6 +74,6 @@ public final class Gpu implements StepType<Gpu.Settings> {
   }
 
   static Script script(String file) {
-    return Script.resource(Gpu.class, "/dev/sortie/steps/common.sh", "query.sh", file);
+    return Script.resource(Gpu.class, Shared.COMMON, "query.sh", file);
   }
 }

@@ -12,6 +12,7 @@ import dev.sortie.api.ShellText;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -115,12 +116,7 @@ public final class Image implements StepType<Image.Settings> {
     }
 
     private Script script(Node node, String file) {
-      return Script.resource(
-              Image.class,
-              "/dev/sortie/steps/common.sh",
-              "/dev/sortie/steps/docker.sh",
-              "registry.sh",
-              file)
+      return Script.resource(Image.class, Shared.COMMON, Shared.DOCKER, "registry.sh", file)
           .with("sortie_folder", folder(node))
           .with("sortie_image", settings.name())
           .as(ON_HOST);

@@ -10,6 +10,7 @@ import dev.sortie.api.Node;
 import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
+import dev.sortie.steps.Shared;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -223,7 +224,7 @@ final class Launch {
   }
 
   private Script openMpi(Node node, String file) {
-    return Script.resource(Launch.class, "/dev/sortie/steps/common.sh", "open-mpi.sh", file)
+    return Script.resource(Launch.class, Shared.COMMON, "open-mpi.sh", file)
         .with("sortie_folder", folder(node))
         .with("sortie_shared", String.valueOf(context.run().local()))
         .as(USER);

@@ -11,6 +11,7 @@ import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.steps.Checks;
+import dev.sortie.steps.Shared;
 import dev.sortie.steps.Words;
 import dev.sortie.steps.mpi.Mpi;
 import java.util.ArrayList;
@@ -171,6 +172,6 @@ public final class NcclTest implements StepType<NcclTest.Settings> {
   }
 
   private static Script script(String file) {
-    return Script.resource(NcclTest.class, "/dev/sortie/steps/common.sh", "places.sh", file);
+    return Script.resource(NcclTest.class, Shared.COMMON, "places.sh", file);
   }
 }

@@ -14,6 +14,7 @@ import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.steps.Checks;
 import dev.sortie.steps.Servers;
+import dev.sortie.steps.Shared;
 import dev.sortie.steps.Words;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -100,8 +101,7 @@ public final class Ray implements StepType<Ray.Settings> {
   }
 
   private static Script script(String file, Settings settings, Node head) {
-    return Script.resource(
-            Ray.class, "/dev/sortie/steps/common.sh", "/dev/sortie/steps/python.sh", file)
+    return Script.resource(Ray.class, Shared.COMMON, Shared.PYTHON, file)
         .with("sortie_head", head.ip())
         .with("sortie_port", Integer.toString(settings.port()))
         .as(USER);

@@ -11,6 +11,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import dev.sortie.steps.mpi.Mpi;
 import java.util.List;
 import java.util.Map;
@@ -83,12 +84,7 @@ public final class SageMakerScript implements StepType<SageMakerScript.Settings>
     context.forEachNode(node -> prepare(settings, node, context));
     // By $SORTIE_NODE_RANK, since every rank gets the same arguments.
     var folders = context.peers().stream().map(node -> folder(node, context)).toList();
-    Script train =
-        Script.resource(
-            SageMakerScript.class,
-            "/dev/sortie/steps/common.sh",
-            "/dev/sortie/steps/python.sh",
-            "train.sh");
+    Script train = Script.resource(SageMakerScript.class, Shared.COMMON, Shared.PYTHON, "train.sh");
     if (settings.mpi().isPresent()) {
       Ranks ranks = settings.mpi().get();
       new Mpi().run(new Mpi.Settings(train.text(), ranks.slots(), ranks.args()), folders, context);
@@ -141,7 +137,7 @@ public final class SageMakerScript implements StepType<SageMakerScript.Settings>
   }
 
   private static Script script(String file, Contract contract) {
-    return Script.resource(SageMakerScript.class, "/dev/sortie/steps/common.sh", file)
+    return Script.resource(SageMakerScript.class, Shared.COMMON, file)
         .with("sortie_input", contract.input())
         .with("sortie_root", contract.root());
   }

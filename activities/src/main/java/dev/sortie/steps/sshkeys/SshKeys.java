@@ -9,6 +9,7 @@ import dev.sortie.api.Script;
 import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
+import dev.sortie.steps.Shared;
 import java.io.ByteArrayOutputStream;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -96,7 +97,7 @@ public final class SshKeys implements StepType<SshKeys.Settings> {
   }
 
   private static Script script(String name, Node node, StepContext context) {
-    return Script.resource(SshKeys.class, "/dev/sortie/steps/common.sh", "blocks.sh", name + ".sh")
+    return Script.resource(SshKeys.class, Shared.COMMON, "blocks.sh", name + ".sh")
         .with("folder", folder(node, context))
         .with("ip", node.ip())
         .with(

@@ -12,6 +12,7 @@ import dev.sortie.api.StepContext;
 import dev.sortie.api.StepFailure;
 import dev.sortie.api.StepType;
 import dev.sortie.steps.Checks;
+import dev.sortie.steps.Shared;
 import java.util.List;
 import java.util.Optional;
 
@@ -69,11 +70,7 @@ public final class Torchrun implements StepType<Torchrun.Settings> {
           String folder = node.scratchDirectory() + "/torchrun/" + context.stepId();
           node.put(folder + "/run", settings.command().getBytes(UTF_8));
           var script =
-              Script.resource(
-                      Torchrun.class,
-                      "/dev/sortie/steps/common.sh",
-                      "/dev/sortie/steps/python.sh",
-                      "torchrun.sh")
+              Script.resource(Torchrun.class, Shared.COMMON, Shared.PYTHON, "torchrun.sh")
                   .with("sortie_options", options)
                   .with("sortie_folder", folder)
                   .as(USER);
