@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154,SC2034
+# shellcheck shell=bash disable=SC2154,SC2034,SC2094
 # The functions for serve.sh that every command needs. A process costs a node a millisecond, so these
 # start as few as they can. They run without `set -e`, and leave their answer in $reply.
 

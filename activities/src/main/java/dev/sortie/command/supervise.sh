@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2094
 # supervise.sh FOLDER: claims the command in the folder, runs it and records its end. It has a session
 # of its own, and owes nothing to the connection that started it. Whoever started it reads its output
 # until that is closed, which happens once the claim is settled.
@@ -30,7 +30,7 @@ ends_quietly() {
   (($? == 1)) && { ! look_at "$child" || ((process_flags & 4)); } || return
   exec 5>&- 6>&-
   relay 3 "$dir/stdout" && relay 4 "$dir/stderr" && return
-  exec 5<>"$dir/stdout.pipe" 6<>"$dir/stderr.pipe"
+  exec 5>"$dir/stdout.pipe" 6>"$dir/stderr.pipe"
   return 1
 }
 
@@ -113,7 +113,10 @@ read_record "$dir"
 if is_stopped "$dir"; then finish stopped 0 && exit; fi
 if [[ $timeout == 0 ]]; then finish timeout 0 && exit; fi
 
-exec 5<>"$dir/stdout.pipe" 6<>"$dir/stderr.pipe" 3<"$dir/stdout.pipe" 4<"$dir/stderr.pipe"
+# Opened both ways at first, or each end would wait for the other. But only a copier may be left reading,
+# so that its death does not leave the command waiting.
+exec 5<>"$dir/stdout.pipe" 3<"$dir/stdout.pipe" 5>"$dir/stdout.pipe"
+exec 6<>"$dir/stderr.pipe" 4<"$dir/stderr.pipe" 6>"$dir/stderr.pipe"
 copiers='' overdue='' timer='' unwritten=''
 if [[ -z $entry && -d /proc/self ]] && ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 502)); then
   exec 9<>"$dir/life" 8<"$dir/life"

@@ -1,7 +1,9 @@
 package dev.sortie.store;
 
+import com.fasterxml.jackson.core.JsonParser;
 import dev.sortie.job.Job;
 import dev.sortie.run.ClusterNode;
+import dev.sortie.run.Json;
 import dev.sortie.run.RunRecord;
 import java.io.IOException;
 import java.io.InputStream;
@@ -54,10 +56,7 @@ public final class RunFolder {
     Path file = root.resolve(ended ? "run.json" : "progress.json");
     // Steps side by side save at once, and the last record may be the last for hours.
     synchronized (Locks.of(root)) {
-      if (medium
-          .read(file, Revision.class)
-          .filter(it -> it.revision() > record.revision())
-          .isEmpty()) {
+      if (medium.bytes(file).filter(stored -> revision(stored) > record.revision()).isEmpty()) {
         medium.write(file, record, ended);
       }
     }
@@ -254,5 +253,12 @@ public final class RunFolder {
         .orElseThrow(() -> new StoreFailure("the store has lost " + medium.name(file)));
   }
 
-  record Revision(long revision) {}
+  /** It stands near the start of what may be a long record. A damaged one has none. */
+  private static long revision(byte[] record) {
+    try (JsonParser parser = Json.MAPPER.createParser(record)) {
+      return Json.MAPPER.readerFor(Long.class).at("/revision").<Long>readValue(parser);
+    } catch (IOException e) {
+      return -1;
+    }
+  }
 }

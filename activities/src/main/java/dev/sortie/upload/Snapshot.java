@@ -2,6 +2,7 @@ package dev.sortie.upload;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.command.NodeFiles;
+import dev.sortie.command.Threads;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
@@ -13,6 +14,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
@@ -20,6 +23,8 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** A selection of the user's files as they were when the run started. */
 public record Snapshot(List<Item> items) {
+  private static final int AT_ONCE = 4;
+
   /** Fewer files are hashed next time sooner than their stamps are fetched now. */
   private static final int WORTH_REMEMBERING = 20;
 
@@ -56,22 +61,32 @@ public record Snapshot(List<Item> items) {
   /** Copies the files into the store. */
   public static Snapshot take(Store store, Path directory, Path home, List<String> patterns)
       throws IOException {
-    var items = new ArrayList<Item>();
-    for (var entry : FileSelection.list(directory, home, patterns)) {
-      Path source = entry.source();
-      if (Files.isSymbolicLink(source)) {
-        items.add(new Item(entry.name(), Kind.LINK, Files.readSymbolicLink(source).toString()));
-      } else if (Files.isDirectory(source)) {
-        items.add(new Item(entry.name(), Kind.FOLDER, ""));
-      } else {
-        items.add(
-            new Item(
-                entry.name(),
-                Files.isExecutable(source) ? Kind.EXECUTABLE : Kind.FILE,
-                keep(store, source)));
+    var copiers = Executors.newFixedThreadPool(AT_ONCE);
+    try {
+      var items = new ArrayList<Item>();
+      for (Future<Item> item :
+          FileSelection.list(directory, home, patterns).stream()
+              .map(entry -> copiers.submit(() -> take(store, entry)))
+              .toList()) {
+        items.add(Threads.join(item, IOException.class));
       }
+      return new Snapshot(items);
+    } finally {
+      copiers.shutdownNow();
     }
-    return new Snapshot(items);
+  }
+
+  private static Item take(Store store, FileSelection.Entry entry) throws IOException {
+    Path source = entry.source();
+    if (Files.isSymbolicLink(source)) {
+      return new Item(entry.name(), Kind.LINK, Files.readSymbolicLink(source).toString());
+    }
+    return Files.isDirectory(source)
+        ? new Item(entry.name(), Kind.FOLDER, "")
+        : new Item(
+            entry.name(),
+            Files.isExecutable(source) ? Kind.EXECUTABLE : Kind.FILE,
+            keep(store, source));
   }
 
   private static String keep(Store store, Path file) throws IOException {

@@ -1,5 +1,28 @@
 package dev.sortie.command;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sortie.api.Script;
+import dev.sortie.api.StepFailure;
+import dev.sortie.cluster.local.LocalProvider;
+import dev.sortie.run.ClusterNode;
+import dev.sortie.run.Machine;
+import dev.sortie.session.Reach;
+import dev.sortie.store.Store;
+import dev.sortie.upload.Snapshot;
+import java.io.ByteArrayOutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 /** The scripts of a node, in a real bash on this machine. */
 class NodeTest {
   @TempDir Path folder;

@@ -2,6 +2,7 @@ package dev.sortie.cli;
 
 import com.google.common.reflect.ClassPath;
 import com.sun.net.httpserver.HttpServer;
+import dev.sortie.cluster.ssh.SshAccess;
 import dev.sortie.engine.Engine;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
@@ -82,7 +83,7 @@ final class Rehearsal {
     for (var one : ClassPath.from(Rehearsal.class.getClassLoader()).getAllClasses()) {
       if (one.getName().matches(WORKERS_OWN)) {
         try {
-          one.load();
+          var unused = one.load();
         } catch (LinkageError optional) {
           // It belongs to a part of its library that needs another, and is never used.
         }

@@ -1,5 +1,7 @@
 package dev.sortie.cli;
 
+import dev.sortie.cluster.ssh.SshAccess;
+import dev.sortie.command.Threads;
 import dev.sortie.engine.Engine;
 import dev.sortie.store.Store;
 import dev.sortie.worker.Probes;

@@ -1,9 +1,19 @@
 package dev.sortie.engine;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sortie.command.Threads;
+import dev.sortie.job.JobRequest;
+import dev.sortie.run.Json;
+import dev.sortie.workflow.JobWorkflow;
+import java.io.IOException;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
+import java.net.URI;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The commonest calls, through the embedded server's HTTP API. Loading gRPC and winding it down

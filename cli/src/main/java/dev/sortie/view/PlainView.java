@@ -1,5 +1,7 @@
 package dev.sortie.view;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sortie.metrics.Lines;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.StepRecord;

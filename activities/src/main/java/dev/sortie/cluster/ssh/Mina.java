@@ -1,5 +1,6 @@
 package dev.sortie.cluster.ssh;
 
+import java.security.KeyPair;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -9,12 +10,16 @@ import org.apache.sshd.client.auth.pubkey.UserAuthPublicKeyFactory;
 import org.apache.sshd.client.keyverifier.RejectAllServerKeyVerifier;
 import org.apache.sshd.client.session.ClientSession;
 import org.apache.sshd.common.NamedResource;
+import org.apache.sshd.common.cipher.BuiltinCiphers;
+import org.apache.sshd.common.cipher.Cipher;
+import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.kex.BuiltinDHFactories;
 import org.apache.sshd.common.keyprovider.KeyPairProvider;
 import org.apache.sshd.common.session.Session;
 import org.apache.sshd.common.session.SessionListener;
 import org.apache.sshd.common.signature.BuiltinSignatures;
 import org.apache.sshd.core.CoreModuleProperties;
+import org.slf4j.LoggerFactory;
 
 /** The one SSH client of this process. It holds nothing that belongs to a user or a host. */
 final class Mina {
@@ -29,6 +34,17 @@ final class Mina {
       signature.initSigner(null, pair.getPrivate());
       signature.sign(null);
       BuiltinDHFactories.curve25519.create().getE();
+      // Java uses the processor's AES only in code that has been called often, and large packets
+      // are few.
+      Cipher sender = BuiltinCiphers.aes128gcm.create();
+      Cipher receiver = BuiltinCiphers.aes128gcm.create();
+      sender.init(Cipher.Mode.Encrypt, new byte[16], new byte[12]);
+      receiver.init(Cipher.Mode.Decrypt, new byte[16], new byte[12]);
+      var packet = new byte[4 + 64 + sender.getAuthenticationTagSize()];
+      for (int i = 0; i < 20_000; i++) {
+        sender.updateWithAAD(packet, 0, 4, 64);
+        receiver.updateWithAAD(packet, 0, 4, 64);
+      }
     } catch (Exception e) {
       LoggerFactory.getLogger(Mina.class)
           .warn("SSH's cryptography does not work: {}", e.toString());
