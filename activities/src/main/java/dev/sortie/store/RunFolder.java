@@ -256,7 +256,11 @@ public final class RunFolder {
   /** It stands near the start of what may be a long record. A damaged one has none. */
   private static long revision(byte[] record) {
     try (JsonParser parser = Json.MAPPER.createParser(record)) {
-      return Json.MAPPER.readerFor(Long.class).at("/revision").<Long>readValue(parser);
+      parser.nextToken();
+      while (parser.nextValue() != null && !"revision".equals(parser.currentName())) {
+        parser.skipChildren();
+      }
+      return parser.getValueAsLong(-1);
     } catch (IOException e) {
       return -1;
     }

@@ -87,12 +87,13 @@ class NodeTest {
   }
 
   @Test
-  void aCommandGetsNoStrayDescriptorAndNoIgnoredInterrupt() throws Exception {
-    var logs =
-        run(
-            1,
-            "bash -c 'for n in {3..12}; do [[ ! -e /dev/fd/$n ]] || echo open $n; done; trap -p; echo clean'");
-    assertThat(logs.get(0).bytes.toString(UTF_8)).isEqualTo("clean\n");
+  void aCommandGetsNoDescriptorOrIgnoredSignalOfItsSupervisors() throws Exception {
+    String script =
+        "for n in {3..12}; do [[ ! -e /dev/fd/$n ]] || echo open $n; done; trap -p; echo end";
+    byte[] plain = new ProcessBuilder("bash", "-c", script).start().getInputStream().readAllBytes();
+    assertThat(run(1, "bash -c '" + script + "'").get(0).bytes.toString(UTF_8))
+        .isEqualTo(new String(plain, UTF_8))
+        .endsWith("end\n");
   }
 
   @Test

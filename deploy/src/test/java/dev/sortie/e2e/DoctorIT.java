@@ -106,7 +106,8 @@ class DoctorIT {
         .export("AWS_ACCESS_KEY_ID", "testing")
         .export("AWS_SECRET_ACCESS_KEY", "testing");
     assertThat(findings(sortie.call("doctor", ec2Job(List.of("i-0abc"))).exits(1)))
-        .contains("PROBLEM|Temporal|127.0.0.1:9 does not answer. Check TEMPORAL_ADDRESS.")
+        .contains(
+            "PROBLEM|Temporal|127.0.0.1:9 does not answer. Check the address, and the TLS settings and API key.")
         .anyMatch(line -> line.matches("PROBLEM.AWS.no answer.*AWS_ENDPOINT_URL\\."));
   }
 

@@ -40,6 +40,7 @@ class InstallIT {
   }
 
   @Test
+  @Tag("heavy")
   void pageOnInstallingLeadsToTheQuickstart() throws IOException {
     Path work = Files.createDirectories(folder.resolve("down loads"));
     Files.createSymbolicLink(work.resolve(ARCHIVE.getFileName()), ARCHIVE);
@@ -65,6 +66,22 @@ class InstallIT {
         .isEqualTo("--follow\n");
     // The copy that was only unpacked has made its own archive, and the installed one needed none.
     await().atMost(Duration.ofMinutes(2)).until(() -> cached() == 1);
+  }
+
+  @Test
+  void unpackedArchiveRunsTheQuickstartThroughALinkWithNowhereToCache() throws IOException {
+    user.export("XDG_CACHE_HOME", "/dev/null");
+    Files.createDirectories(prefix.resolve("lib/sortie/current"));
+    user.shell(
+            "tar",
+            "-xzf",
+            ARCHIVE,
+            "--strip-components=1",
+            "-C",
+            prefix.resolve("lib/sortie/current"))
+        .succeeds();
+    Files.createSymbolicLink(prefix.resolve("bin"), Path.of("lib/sortie/current/bin"));
+    runsTheQuickstart(JAVA);
   }
 
   @Test

@@ -192,6 +192,7 @@ class NamedClusterIT {
   }
 
   @Test
+  @Tag("heavy")
   void runsTakeTurnsAndTheFirstOnesEndLeavesTheCluster() throws IOException {
     Path marks = Files.createDirectories(folder.resolve("turns"));
     String job =

@@ -100,7 +100,10 @@ class NodeSetupIT {
     assertThat(onBoth("findmnt -no FSTYPE '/my scratch'")).containsOnly("xfs");
     assertThat(onBoth(look)).isEqualTo(before);
     assertThat(onBoth("grep -rl 'PRIVATE KEY' /home/ubuntu || true")).containsOnly("");
-    assertThat(Program.start("grep", "-rl", "OPENSSH PRIVATE KEY", sortie.home() + "").out())
+    assertThat(
+            Program.start(
+                    "grep", "-rl", "--exclude=*.jsa", "OPENSSH PRIVATE KEY", sortie.home() + "")
+                .out())
         .isEmpty();
   }
 

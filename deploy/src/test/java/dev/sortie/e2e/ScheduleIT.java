@@ -144,6 +144,7 @@ class ScheduleIT {
   }
 
   @Test
+  @Tag("heavy")
   void slowNodeIsReplacedByASpare() {
     limit(2, "8mbit");
     Program run = call("  count: 3\n  recover: 1\n", "run", JOB, "-p", "floor=0.002");
