@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -65,6 +66,7 @@ class NamedEc2IT {
   }
 
   @Test
+  @Tag("heavy")
   void servicesDoNotHoldOffTheIdleTimerAndTheDeadlineStopsTheCluster() {
     Path job = job("idle", "idle_timeout: 6s, max_duration: 50s");
     sortie.call("up", job, "--name", "idle", "--id", "idler").succeeds();
