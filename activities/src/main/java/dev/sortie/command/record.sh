@@ -23,14 +23,21 @@ read_clock() {
   now=${now//[!0-9]/}
 }
 
+# Leaves in $line what follows the process's name in its /proc stat. ${line##*) } takes many times as long.
+drop_name() {
+  line=${line#*) }
+  while [[ $line == *') '* ]]; do line=${line#*) }; done
+}
+
 # Sets $process_state and $process_born, which tells the process from a later one with its number.
 # On Linux $process_flags too, where 4 means that it is exiting. Fails if it has ended.
 look_at() {
   local line
   if [[ -d /proc/self ]]; then
     read -r line 2>/dev/null <"/proc/$1/stat" || return
+    drop_name
     # shellcheck disable=SC2086
-    set -- ${line##*) }
+    set -- $line
     process_born=${20} process_flags=$7
   else
     line=$(LC_ALL=C ps -o state=,lstart= -p "$1") || return

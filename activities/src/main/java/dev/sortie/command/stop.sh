@@ -10,6 +10,8 @@ shift
 # shellcheck source=record.sh
 . "${0%/*}/record.sh"
 shopt -s nullglob
+# Patterns match much faster so.
+LC_ALL=C
 
 # Fills the arrays parent, group, session and born, by pid.
 list_processes() {
@@ -19,8 +21,9 @@ list_processes() {
     for file in /proc/[0-9]*/stat; do
       read -r line 2>/dev/null <"$file" || continue
       pid=${line%% *}
+      drop_name
       # shellcheck disable=SC2086
-      set -- ${line##*) }
+      set -- $line
       [[ $1 == Z ]] || parent[pid]=$2 group[pid]=$3 session[pid]=$4 born[pid]=${20}
     done
   else
@@ -66,6 +69,9 @@ list_marked() {
 # Adds to the array victim, which remembers those whose ties to the command have since died.
 find_victims() {
   local pid grew=yes leader=()
+  living=()
+  # With no supervisor alive and nothing marked, the costly list of all processes can show no victim.
+  ((${#supervisor[@]} + ${#victim[@]})) || [[ -n $(list_marked) ]] || return 0
   list_processes
   for pid in "${!supervisor[@]}"; do [[ ${born[pid]} != "${supervisor[pid]}" ]] || leader[pid]=yes; done
   for pid in $(list_marked); do [[ -z ${born[pid]} ]] || victim[pid]=${born[pid]}; done
@@ -82,7 +88,6 @@ find_victims() {
       fi
     done
   done
-  living=()
   for pid in "${!victim[@]}"; do [[ -z ${born[pid]} ]] || living+=("$pid"); done
 }
 

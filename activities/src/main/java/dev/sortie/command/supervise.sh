@@ -84,12 +84,11 @@ run() {
 
 # While this process lives, its session's number is not reused, and a stop can find what is in it.
 outlive_children() {
-  local complaint pause=0.1
+  local complaint looks=0
   wait
   while LC_ALL=C kill -0 -- "-$child" 2>"$dir/probe" ||
     { read -r complaint <"$dir/probe" && [[ $complaint == *permitted* ]]; }; do
-    sleep "$pause"
-    pause=1
+    if ((looks++ < 10)); then sleep 0.1; else sleep 1; fi
   done
 }
 
