@@ -127,7 +127,7 @@ end_processes() {
   done
 }
 
-supervisor=() victim=() unended=() entries=' '
+supervisor=() supervised=() victim=() unended=() entries=' '
 if [[ $1 == --inside ]]; then
   names=("${@:2}")
   end_processes
@@ -145,7 +145,7 @@ for dir in "${named[@]}"; do
   read_record "$dir"
   [[ -z $entry || $entries == *" $entry "* ]] || entries+="$entry "
   owner_lives || continue
-  supervisor[owner]=$owner_born
+  supervisor[owner]=$owner_born supervised[owner]=$dir
   [[ -n $how ]] || unended+=("$dir")
 done
 
@@ -157,8 +157,11 @@ done
 wait
 end_processes || exit
 
-# At a run's end the supervisors must be gone too. Each sees within a second that it has no children.
+# At a run's end the supervisors must be gone too, and a line in this pipe lets them go.
 SECONDS=0
 for pid in "${!supervisor[@]}"; do
-  while [[ $1 == all ]] && ((SECONDS < 3)) && look_at "$pid"; do sleep 0.05; done
+  while [[ $1 == all ]] && ((SECONDS < 3)) && look_at "$pid"; do
+    echo 1<>"${supervised[pid]}/life"
+    sleep 0.01
+  done
 done

@@ -82,13 +82,14 @@ run() {
   esac
 }
 
-# While this process lives, its session's number is not reused, and a stop can find what is in it.
+# While this process lives, its session's number is not reused, and a stop can find what is in it. The
+# run's last stop says when that is over, since children that nobody has reaped yet still seem alive here.
 outlive_children() {
-  local complaint looks=0
+  local complaint
   wait
   while LC_ALL=C kill -0 -- "-$child" 2>"$dir/probe" ||
     { read -r complaint <"$dir/probe" && [[ $complaint == *permitted* ]]; }; do
-    if ((looks++ < 10)); then sleep 0.1; else sleep 1; fi
+    [[ -p $dir/life ]] && exec 8<>"$dir/life" && ! read -r -t 1 -u 8 _ || return
   done
 }
 
