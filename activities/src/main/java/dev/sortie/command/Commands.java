@@ -78,10 +78,9 @@ public final class Commands {
     caller.call(Request.here(List.of("launch", path(id))), true);
   }
 
+  /** May first wait for the command's end, for up to {@link #LINGER}. */
   public CommandState state(CommandId id) throws StepFailure {
-    // From past the end of any small log, so that none comes along.
-    String far = Integer.toString(Integer.MAX_VALUE);
-    String reply = caller.call(Request.here(List.of("look", path(id), "0", far, far)), true);
+    String reply = caller.callLingering(waits -> Request.here(lookWords(id, waits, 0, 0)));
     return CommandState.parse(reply.split(" ", -1));
   }
 
@@ -105,13 +104,7 @@ public final class Commands {
     Function<Boolean, Request<CommandState>> request =
         waits ->
             new Request<>(
-                () ->
-                    List.of(
-                        "look",
-                        path(id),
-                        waits ? Double.toString(LINGER.toMillis() / 1000.0) : "0",
-                        Long.toString(stdout.position()),
-                        Long.toString(stderr.position())),
+                () -> lookWords(id, waits, stdout.position(), stderr.position()),
                 null,
                 reader,
                 true);
@@ -192,6 +185,11 @@ public final class Commands {
   /** Removes the commands with their text and output. The work folder stays. */
   public void discard() throws StepFailure {
     caller.text(List.of("discard", folder));
+  }
+
+  private List<String> lookWords(CommandId id, boolean waits, long stdoutFrom, long stderrFrom) {
+    String seconds = waits ? Double.toString(LINGER.toMillis() / 1000.0) : "0";
+    return List.of("look", path(id), seconds, Long.toString(stdoutFrom), Long.toString(stderrFrom));
   }
 
   private static void append(LogCopy copy, String bytes) throws IOException {
