@@ -7,7 +7,6 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -60,20 +59,13 @@ public final class NodeFiles {
   /** See {@code survey} in {@code serve.sh}. */
   public Set<String> survey(String directory, boolean overwrite, List<String> items)
       throws StepFailure {
-    var words = List.of("survey", resolve(directory), Boolean.toString(overwrite));
-    byte[] list = (String.join("\0", items) + "\0").getBytes(StandardCharsets.UTF_8);
-    String answer =
-        caller.call(new Request<>(() -> words, stdin -> stdin.write(list), Shell::text), false);
-    return Set.copyOf(Arrays.asList(answer.split("\0", -1)));
+    return Set.copyOf(
+        exchangeLists(List.of("survey", resolve(directory), Boolean.toString(overwrite)), items));
   }
 
   /** See {@code list_stamps} in {@code serve.sh}. */
   public List<String> stamps(String directory, List<String> names) throws StepFailure {
-    var words = List.of("list_stamps", resolve(directory));
-    byte[] list = (String.join("\0", names) + "\0").getBytes(StandardCharsets.UTF_8);
-    String answer =
-        caller.call(new Request<>(() -> words, stdin -> stdin.write(list), Shell::text), false);
-    return Stream.of(answer.split("\0", -1)).filter(it -> !it.isEmpty()).toList();
+    return exchangeLists(List.of("list_stamps", resolve(directory)), names);
   }
 
   /** Names this folder of this machine among all others. */
@@ -114,6 +106,14 @@ public final class NodeFiles {
           return unmatched;
         };
     return caller.call(new Request<>(() -> words, null, reader), false);
+  }
+
+  /** Each item ends with a NUL, both ways. */
+  private List<String> exchangeLists(List<String> words, List<String> items) throws StepFailure {
+    byte[] list = (String.join("\0", items) + "\0").getBytes(StandardCharsets.UTF_8);
+    String answer =
+        caller.call(new Request<>(() -> words, stdin -> stdin.write(list), Shell::text), false);
+    return Stream.of(answer.split("\0", -1)).filter(it -> !it.isEmpty()).toList();
   }
 
   private String expandHome(String path) {

@@ -1,6 +1,8 @@
 package dev.sortie.command;
 
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -64,6 +66,26 @@ public final class Threads {
       throw e.getCause() instanceof RuntimeException unchecked
           ? unchecked
           : new IllegalStateException(e.getCause());
+    }
+  }
+
+  /** What {@link #map} does with one item. */
+  public interface Work<T, R, E extends Exception> {
+    R on(T item) throws E;
+  }
+
+  /** Works on so many items at a time, keeps their order, and stops at the first that fails. */
+  public static <T, R, E extends Exception> List<R> map(
+      List<T> items, int atOnce, Class<E> checked, Work<T, R, E> work) throws E {
+    var threads = Executors.newFixedThreadPool(atOnce, Threads::daemon);
+    try {
+      var results = new ArrayList<R>();
+      for (Future<R> task : items.stream().map(it -> threads.submit(() -> work.on(it))).toList()) {
+        results.add(join(task, checked));
+      }
+      return List.copyOf(results);
+    } finally {
+      threads.shutdownNow();
     }
   }
 

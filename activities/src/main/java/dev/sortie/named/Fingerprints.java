@@ -57,8 +57,7 @@ final class Fingerprints {
     job.topLevel().forEach(step -> prints.steps.put(step.id(), step));
     if (!job.upload().isEmpty()) {
       Snapshot.of(run, job.upload()).items().stream()
-          .filter(
-              item -> item.kind() == Snapshot.Kind.FILE || item.kind() == Snapshot.Kind.EXECUTABLE)
+          .filter(Snapshot.Item::isFile)
           .forEach(item -> prints.uploaded.put(item.name(), item.content()));
     }
     for (Step step : job.topLevel()) {

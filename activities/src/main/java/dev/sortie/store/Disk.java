@@ -173,7 +173,9 @@ final class Disk implements Medium {
   }
 
   static Path makeParent(Path file) throws IOException {
-    return Files.createDirectories(Objects.requireNonNull(file.getParent()));
+    Path parent = Objects.requireNonNull(file.getParent());
+    // For a folder that is there, this would throw and catch two exceptions.
+    return Files.isDirectory(parent) ? parent : Files.createDirectories(parent);
   }
 
   private static Path draft(Path file, byte[] content, boolean durable) throws IOException {

@@ -9,13 +9,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import software.amazon.awssdk.core.exception.AbortedException;
@@ -153,16 +150,7 @@ final class S3Medium implements Medium {
 
   @Override
   public <T, R> List<R> each(List<T> items, Function<T, R> work) {
-    var results = new ArrayList<R>();
-    var going = new ArrayDeque<Future<R>>();
-    for (T item : items) {
-      if (going.size() == AT_ONCE) {
-        results.add(Threads.join(going.remove(), StoreFailure.class));
-      }
-      going.add(Threads.POOL.submit(() -> work.apply(item)));
-    }
-    going.forEach(task -> results.add(Threads.join(task, StoreFailure.class)));
-    return results;
+    return Threads.map(items, AT_ONCE, StoreFailure.class, work::apply);
   }
 
   String url(String key) {

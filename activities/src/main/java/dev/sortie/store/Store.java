@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
  * their hash.
  */
 public final class Store {
+  private static final int SMALL_FILE = 1 << 20;
   private static final int LONGEST_NAME = 200;
 
   private final Medium medium;
@@ -217,6 +218,9 @@ public final class Store {
 
   /** Keeps a file's content, and returns its SHA-256. An {@link IOException} is the file's own. */
   public String keep(Path file) throws IOException {
+    if (Files.size(file) <= SMALL_FILE) {
+      return keep(Files.readAllBytes(file));
+    }
     try (InputStream content = Files.newInputStream(file)) {
       String hash = DigestUtils.sha256Hex(content);
       if (medium.holds(blobName(hash), Files.size(file))) {

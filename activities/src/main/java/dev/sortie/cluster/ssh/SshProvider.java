@@ -7,11 +7,8 @@ import dev.sortie.command.Transport;
 import dev.sortie.job.Machines;
 import dev.sortie.run.Claim;
 import dev.sortie.run.Machine;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 
 /** Hosts that are already running, and stay so. */
 public final class SshProvider implements Provider {
@@ -31,23 +28,12 @@ public final class SshProvider implements Provider {
 
   @Override
   public List<Machine> machines(Claim claim) throws ClusterFailure {
-    var machines = new ArrayList<Machine>();
     // Each takes a process of OpenSSH's.
-    var lookers = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
-    try {
-      var lookups =
-          claim.machines().stream()
-              .map(
-                  host ->
-                      lookers.submit(() -> new Machine(host, access.address(host), null, "", null)))
-              .toList();
-      for (Future<Machine> lookup : lookups) {
-        machines.add(Threads.join(lookup, ClusterFailure.class));
-      }
-    } finally {
-      lookers.shutdownNow();
-    }
-    return List.copyOf(machines);
+    return Threads.map(
+        claim.machines(),
+        Runtime.getRuntime().availableProcessors(),
+        ClusterFailure.class,
+        host -> new Machine(host, access.address(host), null, "", null));
   }
 
   @Override
