@@ -30,6 +30,7 @@ final class LogTail {
   private boolean returned;
   private boolean redrawn;
   private boolean torn;
+  private boolean onlyPrintable = true;
 
   LogTail(LogFile log, Event command, View view) {
     this.log = log;
@@ -87,12 +88,12 @@ final class LogTail {
     return true;
   }
 
-  /** Takes in one go the bytes that only make the line longer, and returns where they end. */
+  /** Takes in one go the printable ASCII that only makes the line longer, and returns its end. */
   private int takeOrdinary(byte[] chunk, int from, int count) {
     int limit =
         returned ? from : Math.min(count, from + Math.min(line.length, LONGEST_LINE) - length);
     int end = from;
-    while (end < limit && chunk[end] != '\n' && chunk[end] != '\r') {
+    while (end < limit && chunk[end] >= ' ' && chunk[end] <= '~') {
       end++;
     }
     if (end > from) {
@@ -122,13 +123,17 @@ final class LogTail {
         line = Arrays.copyOf(line, 2 * length);
       }
       line[length++] = next;
+      onlyPrintable &= next >= ' ' && next <= '~';
     }
   }
 
   private void endLine() {
-    if (!torn) {
+    if (!torn && onlyPrintable) {
+      view.line(command, line, length);
+    } else if (!torn) {
       view.line(command, text());
     }
+    onlyPrintable = true;
     length = 0;
     returned = false;
     redrawn = false;

@@ -7,11 +7,13 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.StepRecord;
 import dev.sortie.store.Event;
 import java.io.PrintStream;
+import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A run as plain lines, each prefixed by its step and node. */
 public final class PlainView implements View {
@@ -20,10 +22,12 @@ public final class PlainView implements View {
 
   private final PrintStream out;
   private final boolean withSteps;
-  private final StringBuilder batch = new StringBuilder();
+  private final ByteBuffer batch = ByteBuffer.allocate(BATCH);
   private final Map<Event, Long> progressShown = new HashMap<>();
   private final Set<String> begun = new HashSet<>();
   private final Set<String> ended = new HashSet<>();
+  private @Nullable Event prefixed;
+  private byte[] prefix = {};
 
   public PlainView(PrintStream out, String run, String link) {
     this(out, true);
@@ -55,7 +59,17 @@ public final class PlainView implements View {
 
   @Override
   public void line(Event command, String text) {
-    print(View.source(command) + " | " + text);
+    byte[] bytes = text.getBytes(UTF_8);
+    line(command, bytes, bytes.length);
+  }
+
+  @Override
+  public synchronized void line(Event command, byte[] text, int length) {
+    if (!command.equals(prefixed)) {
+      prefixed = command;
+      prefix = (View.source(command) + " | ").getBytes(UTF_8);
+    }
+    print(prefix, text, length);
   }
 
   @Override
@@ -102,14 +116,26 @@ public final class PlainView implements View {
 
   @Override
   public synchronized void close() {
-    out.writeBytes(batch.toString().getBytes(UTF_8));
+    out.write(batch.array(), 0, batch.position());
     out.flush();
-    batch.setLength(0);
+    batch.clear();
   }
 
   private synchronized void print(String line) {
-    if (batch.append(line).append('\n').length() > BATCH) {
+    print(line.getBytes(UTF_8), new byte[0], 0);
+  }
+
+  private void print(byte[] start, byte[] rest, int length) {
+    int size = start.length + length + 1;
+    if (size > batch.remaining()) {
       close();
     }
+    if (size > BATCH) {
+      out.writeBytes(start);
+      out.write(rest, 0, length);
+    } else {
+      batch.put(start).put(rest, 0, length);
+    }
+    batch.put((byte) '\n');
   }
 }

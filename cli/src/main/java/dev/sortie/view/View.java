@@ -1,5 +1,7 @@
 package dev.sortie.view;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.Event;
 
@@ -10,6 +12,11 @@ public interface View extends AutoCloseable {
 
   /** A command has printed a line. */
   void line(Event command, String text);
+
+  /** The same, for one that is all printable ASCII and lies at the start of this array. */
+  default void line(Event command, byte[] text, int length) {
+    line(command, new String(text, 0, length, US_ASCII));
+  }
 
   /** The line that a command is still writing has changed, as a progress bar's does. */
   void unfinishedLine(Event command, String text);

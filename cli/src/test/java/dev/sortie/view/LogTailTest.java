@@ -3,10 +3,13 @@ package dev.sortie.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sortie.command.CommandId;
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.Event;
 import dev.sortie.store.LogFile;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -61,6 +64,28 @@ class LogTailTest {
 
     assertThat(parts).hasSize(5);
     assertThat(String.join("", parts)).isEqualTo(line);
+  }
+
+  @Test
+  void pipedLinesAreWhatATerminalShowsWhetherOrNotTheyNeedCleaning() throws IOException {
+    String[] pieces = {
+      "\n", "\n", "\n", "plain", " ~", "x".repeat(9_000), "\t", "\177", "ü", "\033[1m", "\r"
+    };
+    var random = new Random(2);
+    var text = new StringBuilder("y".repeat(70_000));
+    random.ints(3_000, 0, pieces.length).forEach(choice -> text.append(pieces[choice]));
+    List<String> shown = follow(text.toString().getBytes(UTF_8));
+    var piped = new ByteArrayOutputStream();
+    var command = Event.started(new CommandId("train", 1, "run", false), 3, Event.Role.MAIN);
+
+    try (var view = PlainView.logsOnly(new PrintStream(piped))) {
+      new LogTail(new LogFile(folder.resolve("log")), command, view).readToEnd();
+    }
+
+    assertThat(shown).hasSizeGreaterThan(500).noneMatch(it -> it.contains("\033"));
+    assertThat(piped.toString(UTF_8).lines())
+        .containsExactlyElementsOf(
+            shown.stream().map(it -> View.source(command) + " | " + it).toList());
   }
 
   private List<String> follow(byte[] log, int... cuts) throws IOException {
