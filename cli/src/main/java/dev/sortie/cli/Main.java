@@ -3,8 +3,12 @@ package dev.sortie.cli;
 import dev.sortie.aws.AwsSetupFailure;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.command.AccessRefused;
+import dev.sortie.command.Threads;
 import dev.sortie.engine.EngineFailure;
+import dev.sortie.job.Job;
 import dev.sortie.reader.JobException;
+import dev.sortie.run.Json;
+import dev.sortie.run.RunRecord;
 import dev.sortie.store.StoreFailure;
 import io.grpc.StatusRuntimeException;
 import io.temporal.client.WorkflowServiceException;
@@ -76,9 +80,15 @@ public final class Main {
   boolean version;
 
   public static void main(String[] arguments) {
+    Threads.POOL.execute(Main::warmUp);
     int status = parser(arguments).execute(arguments);
     System.out.flush();
     System.exit(status);
+  }
+
+  /** Nearly every command needs this, and it takes about as long as picocli does meanwhile. */
+  private static void warmUp() {
+    var unused = List.of(Json.MAPPER.writerFor(Job.class), Json.MAPPER.readerFor(RunRecord.class));
   }
 
   /** Modelling a command takes time, so where the first word names one it is the only one known. */
