@@ -13,7 +13,7 @@ class StepsBench {
       mkdir -p masters
       for step in {1..20}; do
         for host in %s; do
-          ssh -n $SSH_OPTIONS -o ControlMaster=auto -o ControlPath=masters/%%h -o ControlPersist=60 $host 'echo done' &
+          ssh -n $SSH_OPTIONS -o ControlMaster=auto -o ControlPath=masters/%%h -o ControlPersist=60 $host "%s" &
         done
         wait
       done >loop.out
@@ -29,10 +29,17 @@ class StepsBench {
     Needs.tools("ansible-playbook");
     try (var track = new Track(folder, 16)) {
       Path job = track.trivialJob(20, 16);
+      Path first = track.trivialJob(1, 16);
+      String hosts = Track.hosts(16, " ");
       double[] seconds =
           Race.medians(
-              () -> track.run(job), () -> thenClose(track, LOOP.formatted(Track.hosts(16, " "))));
+              () -> track.run(job),
+              () -> thenClose(track, LOOP.formatted(hosts, "echo done")),
+              () -> thenClose(track, LOOP.formatted(hosts, "bash -lc 'echo done'")),
+              () -> track.run(first));
       Race.report("20 steps on 16 hosts", seconds[0], "an OpenSSH loop", seconds[1]);
+      Race.report("the same", seconds[0], "the loop with login shells", seconds[2]);
+      Race.report("the first step alone", seconds[3], "the whole loop", seconds[1]);
 
       track.sortie.write("play.yaml", playbook(20));
       // One round, since it takes as long as all the others together.
