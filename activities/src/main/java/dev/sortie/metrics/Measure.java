@@ -56,6 +56,17 @@ public final class Measure {
 
   private static void scan(List<Path> logs, Optional<Parser> parser, List<Search> searches)
       throws IOException, StepFailure {
+    boolean readsTags = parser.isPresent() && parser.get().readsTags();
+    var lines =
+        new RankLines(
+            piece -> {
+              if (parser.isPresent() && !readsTags && piece.first()) {
+                parser.get().accept(piece.text());
+              }
+              for (Search search : searches) {
+                search.accept(piece);
+              }
+            });
     for (Path log : logs) {
       if (Files.notExists(log)) {
         continue;
@@ -63,13 +74,12 @@ public final class Measure {
       LogScanner.scan(
           log,
           piece -> {
-            if (parser.isPresent() && piece.first()) {
+            if (readsTags && piece.first()) {
               parser.get().accept(piece.text());
             }
-            for (Search search : searches) {
-              search.accept(piece);
-            }
+            lines.accept(piece);
           });
+      lines.flush();
     }
   }
 }

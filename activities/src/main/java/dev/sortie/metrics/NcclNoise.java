@@ -7,9 +7,7 @@ import java.util.regex.Pattern;
  * pieces, so both can land inside it, glued to a cell.
  */
 final class NcclNoise {
-  private static final String TAG = "\\[[^\\[\\]\\s]*,\\d+\\] ?<std(?:out|err)>:";
-  private static final Pattern MPIRUN_TAG = Pattern.compile(TAG);
-  private static final Pattern ENDS_IN_TAG = Pattern.compile(TAG + " ?\\S*$");
+  private static final Pattern ENDS_IN_TAG = Pattern.compile(RankLines.TAG + " ?\\S*$");
   private static final Pattern SRUN_LABEL = Pattern.compile("^ *\\d+: ");
   private static final Pattern MESSAGE =
       Pattern.compile(":\\d+:\\d+ \\[-?\\d+\\] (?:\\S+ )?NCCL [A-Z]+|NCCL version ");
@@ -22,7 +20,7 @@ final class NcclNoise {
 
   static String remove(String line) {
     String text = withoutMessage(SRUN_LABEL.matcher(line).replaceFirst(""));
-    return MPIRUN_TAG.matcher(text).replaceAll(" ").strip();
+    return RankLines.TAG.matcher(text).replaceAll(" ").strip();
   }
 
   private static String withoutMessage(String line) {

@@ -49,6 +49,12 @@ final class NcclTests implements Parser {
     }
   }
 
+  /** A tag shows where a message of NCCL's begins inside a row. */
+  @Override
+  public boolean readsTags() {
+    return true;
+  }
+
   @Override
   public Figures finish() throws StepFailure {
     end();

@@ -8,6 +8,11 @@ interface Parser {
   /** Takes the next line, without control codes. Of a very long one it gets only the start. */
   void accept(String line) throws StepFailure;
 
+  /** Whether it takes lines as mpirun wrote them, and not as {@link RankLines} mends them. */
+  default boolean readsTags() {
+    return false;
+  }
+
   /**
    * Returns no figures if the tool left no trace, and fails if it left only part of its report. Any
    * figures come with a table.

@@ -40,6 +40,47 @@ class MeasureTest {
   }
 
   @Test
+  void tagsThatMpirunPutsInsideALineAreNoPartOfAValue() throws Exception {
+    assertThat(measure(VALUE, Take.LAST, "[1,0]<stdout>:v=0.5[1,0]<stdout>:\n")).isEqualTo(0.5);
+    String mixed = "[1,0]<stdout>:v=1[1,1]<stdout>:v=300\n[1,0]<stdout>:2\n[1,2]<stdout>:v=4000";
+    assertThat(measure("^\\[1,0]<stdout>:" + VALUE, Take.SUM, mixed)).isEqualTo(12);
+    assertThat(measure(VALUE, Take.SUM, mixed + "[1,0]<stdout>:v=50000")).isEqualTo(54_312);
+  }
+
+  @Test
+  void ranksLinesAreReadWholeHoweverMpirunCutsAndMixesThem() throws Exception {
+    var random = new Random(5);
+    for (int round = 0; round < 200; round++) {
+      var unread = new ArrayList<String>();
+      long sum = 0;
+      for (int rank = random.nextInt(1, 5); rank > 0; rank--) {
+        int[] values = random.ints(random.nextInt(1, 9), 0, 1_000_000).toArray();
+        sum += Arrays.stream(values).sum();
+        unread.add(
+            Arrays.stream(values).mapToObj(v -> "v=" + v + "\n").collect(Collectors.joining()));
+      }
+      var log = new StringBuilder();
+      while (unread.stream().anyMatch(rest -> !rest.isEmpty())) {
+        int rank = random.nextInt(unread.size());
+        String rest = unread.get(rank);
+        int cut = Math.min(rest.length(), random.nextInt(1, 15));
+        log.append(rest.substring(0, cut).replaceAll("(?m)^", "[1," + rank + "]<stdout>:"));
+        unread.set(rank, rest.substring(cut));
+      }
+      assertThat(measure(VALUE, Take.SUM, log.toString())).as("%s", log).isEqualTo((double) sum);
+    }
+  }
+
+  @Test
+  void linesThatRanksNeverEndAreSearchedOnceEach() throws Exception {
+    var log = new StringBuilder();
+    for (int rank = 1; rank <= 5000; rank++) {
+      log.append("[1," + rank + "]<stdout>:v=1" + " ".repeat(2000) + "[1,0]<stdout>:\n");
+    }
+    assertThat(measure(VALUE, Take.SUM, log.toString())).isEqualTo(5000);
+  }
+
+  @Test
   void patternWithoutAGroupTakesItsWholeMatch() throws Exception {
     assertThat(measure("[\\d.]*", Take.SUM, "a 1.5 b 2 c")).isEqualTo(3.5);
   }

@@ -76,6 +76,12 @@ class ParsersTest {
   }
 
   @Test
+  void totalIsReadWhenMpirunTagsItsLineEnd() throws Exception {
+    String log = "[1,0]<stdout>:total images/sec: 308.27[1,0]<stdout>:\n";
+    assertThat(parse("tf-cnn", log).metrics()).containsEntry("images_per_sec", 308.27);
+  }
+
+  @Test
   void partOfAReportFailsAndNoneGivesNothing() throws Exception {
     assertThatThrownBy(() -> parse("osu", OSU)).hasMessageContaining("no rows");
     assertThatThrownBy(() -> parse("osu", OSU + "4 1.5\n8\n"))
