@@ -12,9 +12,9 @@ final class NcclNoise {
   private static final Pattern MESSAGE =
       Pattern.compile(":\\d+:\\d+ \\[-?\\d+\\] (?:\\S+ )?NCCL [A-Z]+|NCCL version ");
 
-  /** What can end a piece: the root, or a count of wrong values or an error, however spelled. */
+  /** What can end a piece: the root, a count of wrong values, an error, or a value of OSU's. */
   private static final Pattern LAST_CELL =
-      Pattern.compile("N/A|-1|0(?:e\\+00)?|[1-9][\\d.]*(?:e[-+]\\d\\d)?");
+      Pattern.compile("N/A|-1|0(?:e\\+00|\\.\\d+)?|[1-9][\\d.]*(?:e[-+]\\d\\d)?");
 
   private NcclNoise() {}
 

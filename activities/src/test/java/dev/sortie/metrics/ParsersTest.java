@@ -76,6 +76,12 @@ class ParsersTest {
   }
 
   @Test
+  void osuValueBelowOneSurvivesAMessageGluedToIt() throws Exception {
+    String log = OSU + "8      0.52node1:1:2 [0] NCCL INFO Connected all rings\n";
+    assertThat(parse("osu", log).metrics()).containsEntry("latency_min", 0.52);
+  }
+
+  @Test
   void totalIsReadWhenMpirunTagsItsLineEnd() throws Exception {
     String log = "[1,0]<stdout>:total images/sec: 308.27[1,0]<stdout>:\n";
     assertThat(parse("tf-cnn", log).metrics()).containsEntry("images_per_sec", 308.27);
