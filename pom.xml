@@ -114,6 +114,7 @@
           <include>**/*.sh</include>
           <include>**/*.py</include>
           <include>**/*.yaml</include>
+          <include>**/*.json</include>
           <include>**/*.css</include>
         </includes>
       </resource>

@@ -20,7 +20,7 @@ class ProviderRulesTest {
           .importPackages("dev.sortie");
 
   private static final String SETTINGS =
-      "dev\\.sortie\\.job\\.(Machines\\$(Local|Ssh|Slurm|Ec2|Release|Connect|Login)|Pool|Surroundings).*";
+      "dev\\.sortie\\.job\\.(Machines\\$(Local|Ssh|Slurm|Kubernetes|Ec2|Release|Connect|Login)|Pool|Surroundings).*";
   private static final String EC2_RECORDS =
       "dev\\.sortie\\.(run\\.(Claim|Blueprint|Placement|Placed)|rules\\.Capacity)(\\$.*)?";
 
@@ -69,7 +69,8 @@ class ProviderRulesTest {
             ".*\\.(Capacity|Session|ClusterAdapter|KeeperAdapter|ProviderSpecifics|ClassArchiveWarmup|InProcessWorker|JobNeeds)")
         .should()
         .dependOnClassesThat()
-        .haveNameMatching(SETTINGS + "|dev\\.sortie\\.cluster\\.(local|ssh|slurm|ec2)\\..*")
+        .haveNameMatching(
+            SETTINGS + "|dev\\.sortie\\.cluster\\.(local|ssh|slurm|kubernetes|ec2)\\..*")
         .check(SORTIE);
   }
 }

@@ -29,6 +29,8 @@ public enum Capability {
   QUEUED,
   /** Nobody is root on the machines, so a job may have no step that needs that. */
   UNPRIVILEGED,
+  /** Each node is a container, so no step can pull or start another. */
+  CONTAINER,
   /** Other runs use the machines meanwhile, so a job may have no step that acts on a whole one. */
   SHARED,
   /** The nodes are folders and processes on the worker's own machine. */

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * Gets a run's machines and gives them back.
@@ -28,6 +29,11 @@ public interface Provider {
   /** The machines by rank, once {@link Goal.Running} is reached. */
   List<Machine> machines(Allocation allocation)
       throws ProviderFailure, IOException, InterruptedException;
+
+  /** How many GPUs the run has on a machine, where the provider has granted it a number. */
+  default OptionalInt grantedGpus(Allocation allocation, Machine machine) {
+    return OptionalInt.empty();
+  }
 
   /** The way to a machine. Nothing is dialled before it is used. */
   Transport transport(Machine machine);

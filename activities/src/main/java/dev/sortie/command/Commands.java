@@ -31,6 +31,9 @@ public final class Commands {
   public static final String PREEMPTED =
       "is in an allocation that has been pre-empted or cancelled";
 
+  /** The same in a pod, which does not know who has asked for that. */
+  public static final String TERMINATED = "is a pod that has been told to end";
+
   /** Why {@code supervise.sh} has not started a command, which may be started again later. */
   public static final String UNLEASED = "the lease on its GPUs has ended";
 
@@ -212,6 +215,7 @@ public final class Commands {
     return switch (word) {
       case "expired" -> ClusterSpec.TIME_IS_UP;
       case "preempted" -> PREEMPTED;
+      case "terminated" -> TERMINATED;
       default -> TAKEN_BACK;
     };
   }

@@ -27,7 +27,10 @@
 
 # Sets $boot.
 read_boot() {
-  if [[ -r /proc/sys/kernel/random/boot_id ]]; then
+  if [[ -n ${SORTIE_POD-} ]]; then
+    # The kernel's would be the same in the next pod on that host.
+    boot=$SORTIE_POD
+  elif [[ -r /proc/sys/kernel/random/boot_id ]]; then
     read -r boot </proc/sys/kernel/random/boot_id
   else
     boot=$(sysctl -n kern.bootsessionuuid)
@@ -86,7 +89,7 @@ owner_lives() {
   [[ -n $owner && $owner_boot == "$boot" ]] && look_at "$owner" && [[ $process_born == "$owner_born" ]]
 }
 
-# Under Slurm, resident.sh gives the notice of a pre-emption or the time limit in the same way.
+# Under Slurm and in a pod, notice.sh gives the notice of a pre-emption or a time limit in the same way.
 notice=${SORTIE_NOTICE:-/run/sortie-spot}
 
 # Sets $spot_notice: empty, or what the node's timer has written since EC2 said that it will take the

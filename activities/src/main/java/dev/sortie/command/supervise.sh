@@ -63,7 +63,8 @@ run() {
   # At a shutdown logind sends a login's processes HUP right after TERM, which would end a handler.
   read -r -d '' groups </proc/self/cgroup
   [[ $groups != */session-*.scope* || $signal == HUP ]] || trap '' HUP
-  [[ $login == yes ]] || exec "$BASH" "$bin/enter.sh"
+  # In a pod, a login script would put the system's folders before those of the image's PATH.
+  [[ $login == yes && -z $SORTIE_POD ]] || exec "$BASH" "$bin/enter.sh"
   # What login scripts print goes nowhere: enter.sh is the one that opens the pipes.
   export SORTIE_ENTER=$bin/enter.sh SORTIE_SSH_PATH=$PATH
   # shellcheck disable=SC2016
@@ -120,6 +121,8 @@ note_memory_kills() {
       '') file=/sys/fs/cgroup$path/memory.events ;;
       *) continue ;;
     esac
+    # A container may see its own group at the top.
+    [[ -e $file ]] || file=${file/"$path"/}
     while read -r name count; do
       [[ $name != oom_kill ]] || echo "memory $count $file" >>"$dir/record"
     done <"$file"

@@ -5,7 +5,6 @@ import dev.sortie.api.Capability;
 import dev.sortie.api.StepFailure;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.internal.MachineRecords;
-import dev.sortie.cluster.queue.internal.QueuedHosts;
 import dev.sortie.command.BootWait;
 import dev.sortie.command.Caller;
 import dev.sortie.command.NodeFailure;
@@ -29,6 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Future;
@@ -209,9 +209,12 @@ public final class Acquisition {
             previous,
             new NodeGreeting.Questions(!local(), folders.former().orElse("")));
     watcher.renewTimer(caller, greeting.node(), true);
-    return wanted.provider().provider() instanceof QueuedHosts queue
-        ? greeting.withGpus(queue.gpusOn(wanted.allocation(), MachineRecords.provided(machine)))
-        : greeting;
+    OptionalInt gpus =
+        wanted
+            .provider()
+            .provider()
+            .grantedGpus(wanted.allocation(), MachineRecords.provided(machine));
+    return gpus.isPresent() ? greeting.withGpus(gpus.getAsInt()) : greeting;
   }
 
   /** Nothing else renews the timers yet, and one node may keep all the others waiting. */

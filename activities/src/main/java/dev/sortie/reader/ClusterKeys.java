@@ -1,5 +1,6 @@
 package dev.sortie.reader;
 
+import static dev.sortie.reader.Key.Kind.ANYTHING;
 import static dev.sortie.reader.Key.Kind.CHOICE;
 import static dev.sortie.reader.Key.Kind.DURATION;
 import static dev.sortie.reader.Key.Kind.DURATION_OR_NEVER;
@@ -26,7 +27,7 @@ public final class ClusterKeys {
               CHOICE,
               Scalars.choices(ClusterReader.Provider.class),
               "`local`",
-              "`local` (folders and processes on this machine), `ssh`, `ec2`, [`slurm`](slurm.md), or [a plugin's](writing-a-provider.md)"),
+              "`local` (folders and processes on this machine), `ssh`, `ec2`, [`slurm`](slurm.md), [`kubernetes`](kubernetes.md), or [a plugin's](writing-a-provider.md)"),
           new Key(
               "name",
               TEXT,
@@ -64,7 +65,7 @@ public final class ClusterKeys {
               WHOLE,
               "0",
               "How often lost or bad nodes may be [replaced](reliability.md#recovery). Needs spare"
-                  + " hosts, instances that Sortie launches, Slurm, or a plugin that replaces nodes"),
+                  + " hosts, instances that Sortie launches, Slurm, Kubernetes, or a plugin that replaces nodes"),
           new Key(
               "min_count",
               WHOLE,
@@ -73,7 +74,7 @@ public final class ClusterKeys {
           new Key(
               "dir",
               TEXT,
-              "`~/.sortie`; on `local`, `SORTIE_HOME`",
+              "`~/.sortie`; on `local`, `SORTIE_HOME`; on `kubernetes`, `/sortie`",
               "Where Sortie keeps its folders on a node. It starts with `/` or `~/`"),
           new Key(
               "work",
@@ -161,6 +162,46 @@ public final class ClusterKeys {
           new Key(
               "sbatch_args", LIST, "", "More options for `sbatch`, each like `--mail-type=END`"),
           new Key("job_id", TEXT, "", "Uses this allocation of yours, and leaves it running"));
+
+  /** For {@code kubernetes}. */
+  public static final List<Key> KUBERNETES =
+      List.of(
+          new Key("context", TEXT, "kubectl's current one", "A context of your kubeconfig"),
+          new Key("namespace", TEXT, "the context's", "Where the pods run"),
+          new Key(
+              "image",
+              TEXT,
+              "that of the job's `container` step",
+              "What [each pod runs](kubernetes.md#the-image)"),
+          new Key(
+              "gpus",
+              LIST,
+              "none",
+              "[In each pod](kubernetes.md#gpus-and-other-devices): `8`, `H100:8` or `MI300X:8`. A list is an order of preference"),
+          new Key("cpus", TEXT, "the namespace's", "Requested for each pod, such as `16` or `0.5`"),
+          new Key(
+              "memory", TEXT, "the namespace's", "Each pod's request and limit, such as `64Gi`"),
+          new Key(
+              "devices",
+              MAP,
+              "",
+              "Other resources of each pod, such as `{vpc.amazonaws.com/efa: 4}`"),
+          new Key("queue", TEXT, "", "[Kueue's](kubernetes.md#waiting-for-pods) local queue"),
+          new Key(
+              "pod",
+              ANYTHING,
+              "",
+              "[Merged](kubernetes.md#changing-the-pods) into each pod's spec"),
+          new Key(
+              "idle_timeout",
+              DURATION,
+              "`30m`",
+              "A pod ends after this long with no command, no connection and no run"),
+          new Key(
+              "capacity_wait",
+              DURATION,
+              "no limit",
+              "How long the run may wait for its pods to be placed"));
 
   /** For {@code ssh}, {@code ec2} and {@code slurm}. */
   public static final List<Key> LOGIN =
@@ -316,6 +357,7 @@ public final class ClusterKeys {
           case "local" -> List.of(QUEUE);
           case "ssh" -> List.of(HOSTS, SSH, LOGIN, QUEUE);
           case "slurm" -> List.of(SLURM, SSH, LOGIN);
+          case "kubernetes" -> List.of(KUBERNETES);
           case "ec2" -> List.of(INSTANCES, EC2, LAUNCHED, LAUNCH, LOGIN);
           default -> List.of();
         };

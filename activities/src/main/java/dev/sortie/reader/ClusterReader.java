@@ -5,6 +5,7 @@ import static dev.sortie.settings.Scalars.quote;
 import dev.sortie.api.Capability;
 import dev.sortie.api.ProviderType;
 import dev.sortie.cluster.internal.NetworkChoice;
+import dev.sortie.cluster.kubernetes.KubernetesProviderType;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
 import dev.sortie.settings.ProviderTypes;
@@ -46,18 +47,19 @@ final class ClusterReader {
     LOCAL,
     SSH,
     EC2,
-    SLURM;
+    SLURM,
+    KUBERNETES;
 
     List<String> keys() {
       return switch (this) {
-        case LOCAL, SSH, SLURM -> Key.names(ClusterKeys.of(word()));
+        case LOCAL, SSH, SLURM, KUBERNETES -> Key.names(ClusterKeys.of(word()));
         case EC2 -> Ec2Reader.KEYS;
       };
     }
 
     List<String> groupKeys() {
       return switch (this) {
-        case LOCAL, SLURM -> List.of();
+        case LOCAL, SLURM, KUBERNETES -> List.of();
         case SSH -> Key.names(ClusterKeys.HOSTS);
         case EC2 -> PoolReader.KEYS;
       };
@@ -174,6 +176,7 @@ final class ClusterReader {
                   : ifLocal;
           case SSH -> machines.ssh(names);
           case SLURM -> SlurmReader.read(cluster, machines);
+          case KUBERNETES -> KubernetesReader.read(cluster);
           case EC2 ->
               new Ec2Reader(cluster, machines, replaced || groups.isEmpty())
                   .read(
@@ -201,7 +204,9 @@ final class ClusterReader {
     Duration longest = cluster.getUnlessEmpty("max_duration").flatMap(Field::limit).orElse(null);
     int recover = recover(cluster, chosen, count);
     String clusterName = NAME.one(cluster, "name").orElse(null);
-    String dir = DIR.one(cluster, "dir").orElse(null);
+    String dir =
+        DIR.one(cluster, "dir")
+            .orElse(provider == Provider.KUBERNETES ? KubernetesProviderType.SCRATCH : null);
     ClusterSpec.Work work =
         cluster
             .getUnlessEmpty("work")
@@ -310,6 +315,9 @@ final class ClusterReader {
     }
     if (!Collections.disjoint(cluster.keys(), words("login partition job_id sbatch_args"))) {
       return Provider.SLURM;
+    }
+    if (!Collections.disjoint(cluster.keys(), words("context namespace pod"))) {
+      return Provider.KUBERNETES;
     }
     return Collections.disjoint(cluster.keys(), words("hosts hosts_file"))
         ? Provider.LOCAL

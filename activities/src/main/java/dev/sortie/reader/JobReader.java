@@ -24,6 +24,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Reads a job file and finds all that is wrong with it, touching nothing but local files. */
 public final class JobReader {
@@ -298,6 +299,10 @@ public final class JobReader {
     List<Step> setup = reader.read(outline.setup);
     List<Step> steps = reader.read(outline.steps);
     reader.checkOrderOfTests();
+    cluster =
+        cluster.map(
+            it ->
+                KubernetesReader.withImage(it, Stream.concat(setup.stream(), steps.stream()), top));
     return new Job(
         JobName.read(top, file),
         top.get("description").flatMap(Field::text).orElse(""),

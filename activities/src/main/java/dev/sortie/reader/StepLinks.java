@@ -99,6 +99,10 @@ final class StepLinks {
       field.refuse(
           "names %s, which needs root, and a job on %s has none. Remove the step, and ask the cluster's admins for what it would set up."
               .formatted(quote(type.name()), provider.type().name()));
+    } else if (type.name().equals("image") && provider.has(Capability.CONTAINER)) {
+      field.refuse(
+          "names \"image\", which needs Docker, and a job on %s has none. Remove the step: the cluster pulls the image itself."
+              .formatted(provider.type().name()));
     } else if (type.needsWholeMachine() && provider.has(Capability.SHARED)) {
       field.refuse(
           "names %s, which acts on a whole host, while other runs may use it. Set \"exclusive: true\" in the cluster, or remove the step."

@@ -85,7 +85,14 @@ public final class Store {
   /** A region in which this installation has launched, and the profile that it used there. */
   public record Place(String region, @Nullable String profile) {}
 
-  /** What tells this store's resources on EC2 from anyone else's. */
+  /**
+   * A namespace of Kubernetes in which this installation has made pods.
+   *
+   * @param kubeconfig as in KUBECONFIG; empty for the usual file
+   */
+  public record Namespace(String kubeconfig, String context, String name) {}
+
+  /** What tells this store's instances and pods from anyone else's. */
   public String installation() {
     Path file = root.resolve("installation.json");
     if (!medium.exists(file)) {
@@ -101,10 +108,24 @@ public final class Store {
         place);
   }
 
+  public void remember(Namespace namespace) {
+    medium.writeOnce(
+        root.resolve("namespaces").resolve(DigestUtils.sha256Hex(namespace.toString()) + ".json"),
+        namespace);
+  }
+
   public List<Place> places() {
-    return medium.list(root.resolve("places")).stream()
+    return remembered("places", Place.class);
+  }
+
+  public List<Namespace> namespaces() {
+    return remembered("namespaces", Namespace.class);
+  }
+
+  private <T> List<T> remembered(String folder, Class<T> type) {
+    return medium.list(root.resolve(folder)).stream()
         .filter(file -> file.toString().endsWith(".json"))
-        .flatMap(file -> medium.read(file, Place.class).stream())
+        .flatMap(file -> medium.read(file, type).stream())
         .toList();
   }
 

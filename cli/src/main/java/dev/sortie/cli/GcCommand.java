@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "gc",
     description =
-        "List what this installation launched on EC2 and no run answers for; remove it with --yes.")
+        "List what this installation has on EC2 or Kubernetes and no run answers for; remove it with --yes.")
 final class GcCommand implements Callable<Integer> {
   @Option(names = "--yes", description = "Terminate and delete what is listed.")
   boolean yes;
@@ -40,7 +40,9 @@ final class GcCommand implements Callable<Integer> {
     failuresShown = orphans.failures().size();
     if (orphans.found().isEmpty()) {
       System.err.println(
-          failuresShown == 0 ? "Nothing is orphaned." : "Nothing is orphaned where AWS answered.");
+          failuresShown == 0
+              ? "Nothing is orphaned."
+              : "Nothing is orphaned where there was an answer.");
       return;
     }
     var table = new Table();

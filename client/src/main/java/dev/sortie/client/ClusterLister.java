@@ -28,7 +28,9 @@ record ClusterLister(ClientContext context, Function<NamedCluster, Optional<Clus
     for (NamedCluster kept : context.store().clusters()) {
       NamedClusterHandle.tenants(kept).forEach(it -> tenants.add(it.key()));
       Optional<LaunchOwners.Found> found =
-          ProviderSpecifics.launchKey(kept)
+          unlisted.keySet().stream()
+              .filter(key -> ProviderSpecifics.holds(kept, key))
+              .findAny()
               .or(() -> Optional.ofNullable(kept.holder()).map(it -> it.run().key()))
               .map(unlisted::get)
               .filter(it -> it.state() == LaunchOwners.State.ACTIVE);

@@ -30,7 +30,10 @@ record LaunchOwners(ClientContext context) {
   /** The cloud is asked before Temporal, so that a run which starts meanwhile is no orphan. */
   List<Found> find(List<String> regions, Consumer<String> onFailure) throws IOException {
     var found = new ArrayList<Found>();
-    for (var launched : new ProviderSpecifics(context).launched(regions, onFailure)) {
+    var providers = new ProviderSpecifics(context);
+    var all = new ArrayList<>(providers.launched(regions, onFailure));
+    all.addAll(providers.pods(onFailure));
+    for (var launched : all) {
       boolean inUse = context.ask(engine -> inUse(engine.workflows(), launched));
       found.add(
           new Found(
@@ -47,8 +50,7 @@ record LaunchOwners(ClientContext context) {
   private boolean inUse(Workflows workflows, ProviderSpecifics.Launched launched) {
     String key = launched.runKey();
     for (NamedCluster cluster : context.store().clusters()) {
-      if (ProviderSpecifics.launchKey(cluster).filter(key::equals).isPresent()
-          && workflows.keeps(cluster.name())) {
+      if (ProviderSpecifics.holds(cluster, key) && workflows.keeps(cluster.name())) {
         return true;
       }
     }

@@ -1,9 +1,12 @@
 package dev.sortie.client;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.sortie.api.Capability;
 import dev.sortie.aws.AwsSetupFailure;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.ec2.Inventory;
+import dev.sortie.cluster.kubernetes.PodInventory;
 import dev.sortie.lifecycle.CostMeter;
 import dev.sortie.run.Claim;
 import dev.sortie.run.NamedCluster;
@@ -24,8 +27,8 @@ import java.util.function.Consumer;
 import software.amazon.awssdk.core.exception.SdkException;
 
 /**
- * What the client knows of EC2 in particular: regions, and what {@code sortie gc} removes; and the
- * cost of any cluster.
+ * What the client knows of EC2 and Kubernetes in particular: regions, and what {@code sortie gc}
+ * removes; and the cost of any cluster.
  */
 record ProviderSpecifics(ClientContext context) {
   /**
@@ -44,6 +47,15 @@ record ProviderSpecifics(ClientContext context) {
 
   interface Remover {
     void remove(Consumer<String> progress) throws IOException;
+  }
+
+  /** Whether the cluster has what the run with this key has made. */
+  static boolean holds(NamedCluster cluster, String key) {
+    return launchKey(cluster).filter(key::equals).isPresent()
+        || Optional.ofNullable(cluster.holding())
+            .map(holding -> holding.estate().allocation())
+            .filter(allocation -> allocation.json().contains('"' + key + '"'))
+            .isPresent();
   }
 
   /** The key of the run that launched its instances. */
@@ -134,6 +146,43 @@ record ProviderSpecifics(ClientContext context) {
       }
     }
     return List.copyOf(found.values());
+  }
+
+  /** What this installation has in the namespaces where it has made pods. */
+  List<Launched> pods(Consumer<String> onFailure) {
+    var found = new LinkedHashMap<String, Launched>();
+    for (Store.Namespace place : context.store().namespaces()) {
+      var inventory = new PodInventory(context.store(), context.environment(), place);
+      String where = (place.context() + "/" + place.name()).replaceFirst("^/$", "this cluster");
+      try {
+        inventory.items().stream()
+            .collect(groupingBy(PodInventory.Item::runKey))
+            .forEach(
+                (key, items) ->
+                    found.putIfAbsent(
+                        key,
+                        new Launched(
+                            where,
+                            items.get(0).runId(),
+                            key,
+                            false,
+                            items.stream()
+                                .map(it -> new CloudResource(it.kind(), it.name(), it.state()))
+                                .toList(),
+                            progress -> remove(inventory, key))));
+      } catch (IOException e) {
+        onFailure.accept(where + ": " + e.getMessage());
+      }
+    }
+    return List.copyOf(found.values());
+  }
+
+  private static void remove(PodInventory inventory, String key) throws CloudFailure {
+    try {
+      inventory.remove(key);
+    } catch (IOException e) {
+      throw new CloudFailure(String.valueOf(e.getMessage()), e);
+    }
   }
 
   private static void remove(

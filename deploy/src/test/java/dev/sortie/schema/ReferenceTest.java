@@ -58,6 +58,7 @@ class ReferenceTest {
                 rows(ClusterKeys.ANY, ""))
             + section("### On ssh", "", rows(ClusterKeys.HOSTS, " *"))
             + section("### On slurm", "", rows(ClusterKeys.SLURM, ""))
+            + section("### On kubernetes", "", rows(ClusterKeys.KUBERNETES, ""))
             + section("### On ssh and slurm", "", rows(ClusterKeys.SSH, ""))
             + section("### On local and ssh", "", rows(ClusterKeys.QUEUE, ""))
             + section("### On ssh, slurm and ec2", "", rows(ClusterKeys.LOGIN, ""))

@@ -67,6 +67,14 @@ final class JobNeeds {
       }
       ofLogin(slurm.login());
     }
+    if (machines instanceof Machines.Kubernetes pods) {
+      need(Kind.CONTEXT, pods.context());
+      need(Kind.NAMESPACE, pods.namespace());
+      // It can mount any secret of the namespace, and take any service account there.
+      if (pods.pod() != null) {
+        need(Kind.POD, "");
+      }
+    }
     if (machines instanceof Machines.Ec2 ec2) {
       need(Kind.PROFILE, ec2.profile());
       if (!ec2.instanceIds().isEmpty()) {

@@ -22,6 +22,9 @@ record Permission(Kind kind, String value) {
     PROFILE,
     IAM_PROFILE,
     EXISTING_INSTANCES,
+    CONTEXT,
+    NAMESPACE,
+    POD,
     FORWARD_AWS,
     SECRET,
     SSM,
@@ -35,7 +38,7 @@ record Permission(Kind kind, String value) {
     }
 
     boolean hasValue() {
-      return this != FORWARD_AWS && this != EXISTING_INSTANCES;
+      return this != FORWARD_AWS && this != EXISTING_INSTANCES && this != POD;
     }
 
     /** There a wildcard must not run on into another's domain, or past a user's name. */

@@ -87,15 +87,23 @@ public record ClusterSpec(
   }
 
   public ClusterSpec named(@Nullable String other) {
+    return with(machines, other);
+  }
+
+  public ClusterSpec on(Machines others) {
+    return with(others, name);
+  }
+
+  private ClusterSpec with(Machines otherMachines, @Nullable String otherName) {
     return new ClusterSpec(
-        machines,
+        otherMachines,
         count,
         groups,
         lostAfter,
         holdOnFailure,
         maxDuration,
         recover,
-        other,
+        otherName,
         dir,
         work,
         network,

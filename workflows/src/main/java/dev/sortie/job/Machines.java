@@ -5,6 +5,7 @@ import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
   @JsonSubTypes.Type(value = Machines.Ssh.class, name = "ssh"),
   @JsonSubTypes.Type(value = Machines.Ec2.class, name = "ec2"),
   @JsonSubTypes.Type(value = Machines.Slurm.class, name = "slurm"),
+  @JsonSubTypes.Type(value = Machines.Kubernetes.class, name = "kubernetes"),
   @JsonSubTypes.Type(value = Machines.Plugin.class, name = "plugin")
 })
 public sealed interface Machines {
@@ -51,7 +53,7 @@ public sealed interface Machines {
 
   /** Whether all are given up to replace one, as the nodes of an allocation are. */
   default boolean areReplacedTogether() {
-    return this instanceof Slurm;
+    return this instanceof Slurm || (this instanceof Kubernetes pods && pods.queue() != null);
   }
 
   private static Machines essentials(Machines machines) {
@@ -64,6 +66,9 @@ public sealed interface Machines {
           it.jobId(),
           it.idleTimeout(),
           null);
+    }
+    if (machines instanceof Kubernetes it) {
+      return it.with(it.image(), null);
     }
     if (machines instanceof Ec2 ec2) {
       return ec2.with(ec2.login().essentials(), ec2.idleTimeout());
@@ -126,6 +131,38 @@ public sealed interface Machines {
       Duration idleTimeout,
       @Nullable Duration capacityWait)
       implements Machines {}
+
+  /**
+   * A pod for each node.
+   *
+   * @param context null for the current one, and so for the namespace
+   * @param image null only until the job's steps are read
+   * @param gpus in order of preference
+   * @param resources what else each pod requests, by Kubernetes' names
+   * @param queue Kueue's local queue
+   * @param pod JSON to merge into each pod's spec
+   * @param capacityWait null for no limit
+   */
+  record Kubernetes(
+      @Nullable String context,
+      @Nullable String namespace,
+      @Nullable String image,
+      List<Gpus> gpus,
+      Map<String, String> resources,
+      @Nullable String queue,
+      @Nullable String pod,
+      Duration idleTimeout,
+      @Nullable Duration capacityWait)
+      implements Machines {
+    public Kubernetes withImage(String other) {
+      return with(other, capacityWait);
+    }
+
+    private Kubernetes with(@Nullable String otherImage, @Nullable Duration otherWait) {
+      return new Kubernetes(
+          context, namespace, otherImage, gpus, resources, queue, pod, idleTimeout, otherWait);
+    }
+  }
 
   /**
    * Instances that are named, found by their tags or launched.

@@ -1,6 +1,5 @@
 package dev.sortie.cause.internal;
 
-import dev.sortie.api.Capability;
 import dev.sortie.api.NodeState;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.command.Commands;
@@ -23,17 +22,13 @@ import org.slf4j.LoggerFactory;
 public final class Losses {
   private Losses() {}
 
-  /**
-   * After a run that has lost a node, and before the release. A provider that maintains its
-   * machines has been asked all along.
-   */
+  /** After a run that has lost a node, and before the release. */
   public static void askProvider(AllocatedMachines machines) {
     RunFolder folder = machines.session().folder();
     try {
-      if (!machines.provider().has(Capability.MAINTAINED)
-          && folder.record().stream()
-              .flatMap(run -> run.steps().stream())
-              .anyMatch(step -> step.status() == Status.FAILED && isLoss(step))) {
+      if (folder.record().stream()
+          .flatMap(run -> run.steps().stream())
+          .anyMatch(step -> step.status() == Status.FAILED && isLoss(step))) {
         machines.observe().stream()
             .filter(NodeState.Down.class::isInstance)
             .forEach(state -> folder.save(state.identity(), Standing.of(state)));
@@ -68,6 +63,9 @@ public final class Losses {
               evidence,
               "Set `recover` and a `checkpoint`, or use a partition that is not pre-empted."));
     }
+    if (error.contains(Commands.TERMINATED)) {
+      return Optional.of(Causes.of(Kind.NODE_LOST, rank, evidence));
+    }
     return Optional.of(Causes.of(Kind.PREEMPTED, rank, evidence))
         .filter(it -> error.contains(Commands.TAKEN_BACK));
   }
@@ -81,11 +79,19 @@ public final class Losses {
     if (evidence.stream().noneMatch(line -> line.contains(reason.get()))) {
       evidence.add(reason.get());
     }
-    boolean preempted =
+    Optional<Rule> rule =
         Rule.matching(Rule.Origin.PROVIDER, reason.get())
-            .filter(rule -> rule.kind() == Kind.PREEMPTED)
-            .isPresent();
+            .filter(
+                it ->
+                    it.kind() == Kind.PREEMPTED
+                        || it.kind() == Kind.OUT_OF_MEMORY
+                        || it.kind() == Kind.NODE_LOST);
     return Causes.in(
-        loss.step(), Causes.of(preempted ? Kind.PREEMPTED : Kind.NODE_LOST, loss.rank(), evidence));
+        loss.step(),
+        Causes.of(
+            rule.map(Rule::kind).orElse(Kind.NODE_LOST),
+            loss.rank(),
+            evidence,
+            rule.map(Rule::remedy).orElse(null)));
   }
 }

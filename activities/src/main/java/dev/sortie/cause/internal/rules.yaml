@@ -134,6 +134,15 @@
   pattern: 'Unable to determine the device handle for GPU'
   seen: https://github.com/NVIDIA/open-gpu-kernel-modules/issues/387
 
+- id: pod-evicted
+  origin: provider
+  kind: preempted
+  pattern: 'its pod was evicted|Kueue has pre-empted'
+  remedy: Set `recover` and a `checkpoint`. If its node was short of memory or disk, request more.
+  seen: Kubernetes 1.34
+- {id: pod-memory, origin: provider, kind: out_of_memory, pattern: 'OOMKilled', remedy: Raise the cluster's `memory`. Files in /dev/shm count too., seen: Kubernetes 1.34}
+- {id: pod-deleted, origin: provider, kind: node_lost, pattern: 'its pod has been deleted', remedy: Set `recover` and a `checkpoint` to go on in a new pod., seen: Kubernetes 1.34}
+- {id: pod-access, origin: provider, kind: access, pattern: 'is forbidden: User |^kubectl (cannot|has no|is not let)', seen: Kubernetes 1.34}
 # Not as a part of a name, such as that of a host or a file.
 - id: taken-back
   origin: provider

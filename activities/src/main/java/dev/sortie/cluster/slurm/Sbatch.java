@@ -2,6 +2,7 @@ package dev.sortie.cluster.slurm;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.sortie.cluster.internal.NodeNotice;
 import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.command.Workspace;
 import dev.sortie.job.Machines;
@@ -28,7 +29,7 @@ record Sbatch(Machines.Slurm settings, RunContext context) {
             settings.idleTimeout().toSeconds(),
             warning.toSeconds(),
             hasGpus,
-            Workspace.quote(LoginNode.resource("resident.sh")),
+            Workspace.quote(NodeNotice.functions() + LoginNode.resource("resident.sh")),
             LoginNode.resource("batch.sh"));
   }
 

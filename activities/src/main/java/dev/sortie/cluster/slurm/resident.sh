@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The one task that a job has on each node, and the parent of all that Sortie does there, since Slurm ends
 # what a step has started with that step. For each pipe.sh it starts an sshd, which listens on no port.
-# It ends when its stdin has, and its commands have stopped.
+# It follows notice.sh, and ends when its stdin has, and its commands have stopped.
 name=$1 seconds_left=$2 warning_seconds=$3 nodes=$4 count=$5
 folder=/tmp/$name
 # See read_spot_notice in record.sh.
@@ -23,38 +23,7 @@ write_config() {
   echo
 }
 
-list_own_processes() { grep -lszxF "SORTIE_NOTICE=$notice" /proc/[0-9]*/environ | tr -cd '0-9\n'; }
-
-# Prints the supervisor's pid and the folder of each command that has not ended.
-list_commands() {
-  local pid words
-  for pid in $(list_own_processes); do
-    mapfile -d '' words <"/proc/$pid/cmdline" || continue
-    [[ ${words[1]} == */bin/supervise.sh ]] && grep -q "^process $pid " "${words[2]}/record" &&
-      ! grep -q '^end ' "${words[2]}/record" && echo "$pid ${words[2]}"
-  done 2>/dev/null
-}
-
-is_in_use() {
-  local command
-  (($(jobs -rp | wc -l) <= 1)) || return 0
-  while read -r _ command; do
-    grep -qzx '[xv]SORTIE_BACKGROUND=true' "$command/inputs" || return 0
-  done < <(list_commands)
-  return 1
-}
-
-# warn WHY SECONDS: each supervisor gives its command the step's signal, and at most so much grace.
-warn() {
-  local pid
-  [[ ! -e $notice-notice ]] || return 0
-  echo "$1" >"$notice-why"
-  # A supervisor leaves the last 45 seconds before this time to the checkpoint's copy.
-  echo $(($(date +%s) + $2 + 45)) >"$notice-end"
-  echo saved >"$notice-notice"
-  while read -r pid _; do kill -USR1 "$pid"; done < <(list_commands)
-  echo "$1"
-}
+is_in_use() { (($(jobs -rp | wc -l) > 1)) || has_foreground_command; }
 
 mkdir -m 700 "$folder" || exit
 trap 'rm -rf "$folder"' EXIT

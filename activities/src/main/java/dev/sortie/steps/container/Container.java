@@ -91,7 +91,7 @@ public final class Container implements StepType<Container.Settings> {
               "sortie-%s-%s-%s".formatted(context.run().key(), node.rank(), context.stepId());
           node.onScopeEnd("remove", script(name, settings, node, "remove.sh"));
           var start =
-              script(name, settings, node, "runtime.sh", "apptainer.sh", "start.sh")
+              script(name, settings, node, "pod.sh", "runtime.sh", "apptainer.sh", "start.sh")
                   .with(
                       "runtime",
                       settings.runtime().map(it -> it.name().toLowerCase(Locale.ROOT)).orElse(""))

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 : "${name?}" "${image?}" "${run_directory?}" "${entry?}"
 runtime=$(cat "$entry.runtime" 2>/dev/null) || runtime=docker
-if [[ $runtime == apptainer ]] || ! type -P "$runtime" >/dev/null; then
+if [[ $runtime == apptainer || -n ${SORTIE_POD-} ]] || ! type -P "$runtime" >/dev/null; then
   rm -f "$entry" "$entry".*
   exit
 fi

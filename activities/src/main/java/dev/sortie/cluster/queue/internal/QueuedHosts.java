@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -230,10 +231,11 @@ public final class QueuedHosts implements Provider {
     return units.stream().filter(unit -> !unit.equals(HostView.WHOLE)).toList();
   }
 
-  /** How many GPUs the run has on this machine's host. */
-  public int gpusOn(Allocation allocation, Machine machine) {
+  @Override
+  public OptionalInt grantedGpus(Allocation allocation, Machine machine) {
     LeaseState state = context.read(allocation, LeaseState.class);
-    return gpus(state.units().getOrDefault(hosts.hostOf(machine), List.of())).size();
+    return OptionalInt.of(
+        gpus(state.units().getOrDefault(hosts.hostOf(machine), List.of())).size());
   }
 
   private boolean isOverdue(Instant since) {
