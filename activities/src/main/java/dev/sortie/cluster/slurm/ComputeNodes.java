@@ -7,6 +7,7 @@ import dev.sortie.cluster.ssh.PipedSsh;
 import dev.sortie.command.MachineGone;
 import dev.sortie.command.Workspace;
 import dev.sortie.command.internal.LoginLine;
+import dev.sortie.shell.internal.ShellFiles;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.nio.file.Files;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 final class ComputeNodes {
   /** Between calls to the controller about a node that does not answer. */
   static final Duration COURTESY = Duration.ofSeconds(10);
+
+  private static final String PIPE = ShellFiles.withoutComments(ComputeNodes.class, "pipe.sh");
 
   private final LoginNode login;
   private final Path key;
@@ -150,12 +153,7 @@ final class ComputeNodes {
         LoginKeys.make(key);
       }
       return List.of(
-          "pipe",
-          job.id(),
-          machine.address(),
-          LoginNode.resource("pipe.sh"),
-          job.name(),
-          LoginKeys.publicHalf(key));
+          "pipe", job.id(), machine.address(), PIPE, job.name(), LoginKeys.publicHalf(key));
     }
 
     @Override

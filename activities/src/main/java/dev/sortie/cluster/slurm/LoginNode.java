@@ -3,11 +3,11 @@ package dev.sortie.cluster.slurm;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.sortie.api.Script;
 import dev.sortie.api.Transport;
 import dev.sortie.command.Threads;
 import dev.sortie.command.Workspace;
 import dev.sortie.metrics.Lines;
+import dev.sortie.shell.internal.ShellFiles;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class LoginNode {
   private static final Duration LONGEST_CALL = Duration.ofMinutes(3);
   private static final String MARK = "sortie-slurm-call ";
+  private static final String FUNCTIONS = ShellFiles.withoutComments(LoginNode.class, "login.sh");
 
   private final Supplier<Transport> ways;
   private @Nullable Transport way;
@@ -107,13 +108,9 @@ final class LoginNode {
 
   /** A whole program that calls the function. */
   static String line(List<String> words) {
-    return resource("login.sh")
+    return FUNCTIONS
         + "find_slurm && "
         + words.stream().map(Workspace::quote).collect(joining(" "));
-  }
-
-  static String resource(String name) {
-    return Script.resource(LoginNode.class, name).text().replaceAll("(?m)^ *(#.*)?\n", "");
   }
 
   /** In braces, so that a program that is cut off is not run, and bash reads no further. */

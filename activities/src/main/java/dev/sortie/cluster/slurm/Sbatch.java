@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.command.Workspace;
 import dev.sortie.job.Machines;
+import dev.sortie.shell.internal.ShellFiles;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,9 @@ import java.util.stream.Stream;
 record Sbatch(Machines.Slurm settings, RunContext context) {
   /** For the last copy of a checkpoint, beside the steps' grace. */
   private static final Duration LAST_COPY = Duration.ofSeconds(50);
+
+  private static final String RESIDENT = ShellFiles.withoutComments(Sbatch.class, "resident.sh");
+  private static final String BATCH = ShellFiles.withoutComments(Sbatch.class, "batch.sh");
 
   String script(String name) {
     Duration warning = context.job().get().timeToStop().plus(LAST_COPY);
@@ -28,8 +32,8 @@ record Sbatch(Machines.Slurm settings, RunContext context) {
             settings.idleTimeout().toSeconds(),
             warning.toSeconds(),
             hasGpus,
-            Workspace.quote(LoginNode.resource("resident.sh")),
-            LoginNode.resource("batch.sh"));
+            Workspace.quote(RESIDENT),
+            BATCH);
   }
 
   /** Of two like options sbatch takes the last. */

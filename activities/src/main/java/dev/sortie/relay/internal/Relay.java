@@ -1,11 +1,11 @@
 package dev.sortie.relay.internal;
 
-import dev.sortie.api.Script;
 import dev.sortie.api.StepFailure;
 import dev.sortie.command.NodeFiles;
 import dev.sortie.command.Threads;
 import dev.sortie.run.internal.Names;
 import dev.sortie.session.EachNode;
+import dev.sortie.shell.internal.ShellFiles;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
 import java.time.Duration;
@@ -40,9 +40,7 @@ public final class Relay {
   private static final Duration PROMPT = Duration.ofSeconds(3);
 
   private static final String SCRIPT =
-      Script.resource(Relay.class, "/dev/sortie/steps/sshkeys/blocks.sh", "relay.sh")
-          .text()
-          .replaceAll("(?m)^ *(#.*)?\n", "");
+      ShellFiles.withoutComments(Relay.class, "/dev/sortie/steps/sshkeys/blocks.sh", "relay.sh");
 
   private final RunFolder run;
   private final String transfer;
