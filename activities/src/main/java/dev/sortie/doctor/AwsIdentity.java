@@ -1,10 +1,12 @@
 package dev.sortie.doctor;
 
+import com.google.common.base.Throwables;
 import dev.sortie.aws.Aws;
 import dev.sortie.aws.AwsSetupFailure;
 import dev.sortie.job.Job;
 import dev.sortie.settings.ConfiguredProvider;
 import dev.sortie.store.Home;
+import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.util.Map;
 import java.util.Optional;
@@ -38,13 +40,25 @@ public final class AwsIdentity {
     } catch (AwsSetupFailure e) {
       trouble = String.valueOf(e.getMessage());
     } catch (SdkClientException e) {
-      trouble = "no answer: %s. Check the network and AWS_ENDPOINT_URL.".formatted(e.getMessage());
+      trouble = noAnswer(e);
     } catch (SdkException e) {
       trouble =
           "refused: %s. Renew the credentials with `aws login`, `aws sso login` or `aws configure`."
               .formatted(e.getMessage());
     }
     return onAws.isEmpty() ? Finding.note(SUBJECT, trouble) : Finding.problem(SUBJECT, trouble);
+  }
+
+  /**
+   * For a name that does not resolve, the SDK's own message is three sentences that lack the name.
+   */
+  static String noAnswer(SdkClientException failure) {
+    Throwable telling =
+        Throwables.getCausalChain(failure).stream()
+            .filter(UnknownHostException.class::isInstance)
+            .findFirst()
+            .orElse(failure);
+    return "no answer: %s. Check the network and AWS_ENDPOINT_URL.".formatted(telling.getMessage());
   }
 
   private static boolean isSetUp(Map<String, String> environment) {
