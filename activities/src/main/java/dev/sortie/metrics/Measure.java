@@ -6,7 +6,6 @@ import dev.sortie.run.Figures;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,15 +22,7 @@ public final class Measure {
    * @throws StepFailure if a value that is taken is not a finite number, or a table is broken
    */
   public static Figures of(Step.Results results, List<Path> logs) throws StepFailure {
-    var searches = new ArrayList<Search>();
-    results
-        .metrics()
-        .forEach(
-            (name, metric) -> {
-              if (metric.pattern() != null) {
-                searches.add(new Search(name, metric.pattern(), metric.take()));
-              }
-            });
+    List<Search> searches = Search.ofAll(results);
     Optional<Parser> parser = Optional.empty();
     if (results.parser() != null) {
       parser = Optional.of(Parsers.start(results.parser()));
@@ -77,7 +68,9 @@ public final class Measure {
             if (readsTags && piece.first()) {
               parser.get().accept(piece.text());
             }
-            lines.accept(piece);
+            if (!readsTags || !searches.isEmpty()) {
+              lines.accept(piece);
+            }
           });
       lines.flush();
     }

@@ -6,7 +6,6 @@ import dev.sortie.job.Step;
 import dev.sortie.metrics.LogScanner.Piece;
 import dev.sortie.settings.Scalars;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ObjDoubleConsumer;
@@ -25,7 +24,7 @@ public final class PrintedValues {
   private static final Map<String, String> PARSED_UNITS =
       Map.of("busbw", "GB/s", "latency", "us", "bandwidth", "MB/s");
 
-  private final List<Search> searches = new ArrayList<>();
+  private final List<Search> searches;
   private final ObjDoubleConsumer<String> values;
   private final RankLines rankLines = new RankLines(this::search);
   private final LogScanner scanner = new LogScanner(this::take);
@@ -34,14 +33,7 @@ public final class PrintedValues {
   /** The receiver gets a metric's name and value, which is NaN for a printed nan or inf. */
   public PrintedValues(Step.Results results, ObjDoubleConsumer<String> values) {
     this.values = values;
-    results
-        .metrics()
-        .forEach(
-            (name, metric) -> {
-              if (metric.pattern() != null) {
-                searches.add(new Search(name, metric.pattern(), metric.take()));
-              }
-            });
+    searches = Search.ofAll(results);
     try {
       parser = results.parser() == null ? null : Parsers.start(results.parser());
     } catch (StepFailure ofALaterRelease) {

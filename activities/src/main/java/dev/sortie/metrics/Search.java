@@ -4,9 +4,12 @@ import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import dev.sortie.api.StepFailure;
 import dev.sortie.job.Metric.Take;
+import dev.sortie.job.Step;
 import dev.sortie.settings.Scalars;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
+import java.util.List;
 import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +31,20 @@ final class Search implements AutoCloseable {
     this.name = name;
     this.pattern = Pattern.compile(pattern);
     this.take = take;
+  }
+
+  /** One for each metric that has a pattern. */
+  static List<Search> ofAll(Step.Results results) {
+    var searches = new ArrayList<Search>();
+    results
+        .metrics()
+        .forEach(
+            (name, metric) -> {
+              if (metric.pattern() != null) {
+                searches.add(new Search(name, metric.pattern(), metric.take()));
+              }
+            });
+    return searches;
   }
 
   String name() {
