@@ -27,22 +27,6 @@ public record RunSummary(
     @Nullable Phase phase,
     @Nullable String waitingFor,
     boolean badNodes) {
-  /** For one with no bad node. */
-  public RunSummary(
-      String id,
-      String key,
-      String job,
-      Status status,
-      boolean regressed,
-      boolean held,
-      Instant started,
-      @Nullable Instant ended,
-      int nodes,
-      @Nullable Phase phase,
-      @Nullable String waitingFor) {
-    this(id, key, job, status, regressed, held, started, ended, nodes, phase, waitingFor, false);
-  }
-
   public static RunSummary of(RunRecord run) {
     return new RunSummary(
         run.id(),

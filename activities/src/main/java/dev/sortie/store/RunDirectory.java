@@ -81,14 +81,8 @@ public final class RunDirectory {
    * @param known the names in the index, with their stamps
    * @param recent the names of the latest runs
    * @param cursor empty for a new index
-   */
-  public Difference compare(Map<String, Long> known, List<String> recent, String cursor) {
-    return compare(known, recent, cursor, false);
-  }
-
-  /**
-   * The same. If it is trusting and the disk has thousands of names, it misses what has changed
-   * under a name that is known and not recent.
+   * @param trusting whether, on a disk with thousands of names, it may miss what has changed under
+   *     a name that is known and not recent
    */
   public Difference compare(
       Map<String, Long> known, List<String> recent, String cursor, boolean trusting) {

@@ -157,18 +157,11 @@ public record Snapshot(List<Item> items) {
       Consumer<String> warn,
       TransferMeter meter)
       throws StepFailure {
-    return sendTo(
-            node, new UploadOrder(store, directory, overwrite, false, false, null, warn, meter))
+    var order = new UploadOrder(store, directory, overwrite, false, false, null, warn, meter);
+    return new Distribution(this, order, (same, failure) -> failure)
+        .to(List.of(node))
+        .get(0)
         .sent();
-  }
-
-  /**
-   * Sends what differs to the work folder, after removing what the last such call sent there and
-   * this snapshot lacks.
-   */
-  public Mirrored mirror(Store store, NodeFiles node, Consumer<String> warn, TransferMeter meter)
-      throws StepFailure {
-    return sendTo(node, new UploadOrder(store, ".", true, true, false, null, warn, meter));
   }
 
   /** Sends what differs to each node. The first failure ends it, and names its node. */
@@ -180,10 +173,6 @@ public record Snapshot(List<Item> items) {
                 new StepFailure(
                     "the upload to " + node.node().label() + " failed: " + failure.getMessage()))
         .to(nodes);
-  }
-
-  private Mirrored sendTo(NodeFiles node, UploadOrder order) throws StepFailure {
-    return new Distribution(this, order, (same, failure) -> failure).to(List.of(node)).get(0);
   }
 
   /** How many files were sent, and how many removed. */

@@ -13,6 +13,7 @@ import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Machine;
 import dev.sortie.store.Store;
 import dev.sortie.store.internal.TransferMeter;
+import dev.sortie.upload.internal.UploadOrder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -118,7 +119,9 @@ class MirrorTest {
   }
 
   private Snapshot.Mirrored mirror() throws IOException, StepFailure {
-    return snapshot().mirror(store, node, warnings::add, TransferMeter.silent());
+    var order =
+        new UploadOrder(store, ".", true, true, false, null, warnings::add, TransferMeter.silent());
+    return snapshot().sendTo(List.of(node), order).get(0);
   }
 
   private void fill(Path place, Random random, int depth) throws IOException {

@@ -79,7 +79,7 @@ class LogTailTest {
     var command = Event.started(new CommandId("train", 1, "run", false), 3, Event.Role.MAIN);
 
     try (var view = PlainView.logsOnly(new PrintStream(piped))) {
-      new LogTail(new LogFile(folder.resolve("log")), command, view).readToEnd();
+      new LogTail(new LogFile(folder.resolve("log")), command, view, null).readToEnd();
     }
 
     assertThat(shown).hasSizeGreaterThan(500).noneMatch(it -> it.contains("\033"));
@@ -91,7 +91,7 @@ class LogTailTest {
   private List<String> follow(byte[] log, int... cuts) throws IOException {
     Path file = folder.resolve("log");
     var view = new Lines(new ArrayList<>());
-    var tail = new LogTail(new LogFile(file), Event.notice(0, ""), view);
+    var tail = new LogTail(new LogFile(file), Event.notice(0, ""), view, null);
     for (int cut : cuts) {
       Files.write(file, Arrays.copyOf(log, cut));
       tail.readSome();

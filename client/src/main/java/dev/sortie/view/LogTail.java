@@ -40,10 +40,6 @@ final class LogTail {
   private boolean torn;
   private boolean onlyPrintable = true;
 
-  LogTail(LogFile log, Event command, View view) {
-    this(log, command, view, null);
-  }
-
   /** With times, it tells the view when each line's last byte was received. */
   LogTail(LogFile log, Event command, View view, @Nullable LogTimes times) {
     this.times = times;

@@ -74,10 +74,6 @@ public record Chart(
    */
   public record Group(List<Chart> charts, boolean complete, boolean growing) {}
 
-  public Chart(String title, String note, Axis axis, String xLabel, List<Line> lines) {
-    this(title, note, axis, xLabel, lines, false, List.of(), List.of(), null);
-  }
-
   public String json() {
     return Json.MAPPER.valueToTree(this).toString();
   }
