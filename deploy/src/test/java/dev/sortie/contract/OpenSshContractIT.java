@@ -1,9 +1,7 @@
 package dev.sortie.contract;
 
-import dev.sortie.api.Machine;
 import dev.sortie.rig.Lab;
 import dev.sortie.rig.OneTimeCode;
-import dev.sortie.run.RunRef;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,7 +11,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two hosts behind ControlMasters, and a spare to which ssh logs in by itself. */
-class OpenSshContractIT extends ProviderContract {
+class OpenSshContractIT extends LabHostsContract {
   @TempDir private static Path home;
   @AutoClose private static Lab lab;
   @AutoClose private static OneTimeCode masters;
@@ -33,15 +31,5 @@ class OpenSshContractIT extends ProviderContract {
   @Override
   protected Map<String, String> variables() {
     return Map.of("HOME", home.toString());
-  }
-
-  @Override
-  protected int rankOf(Machine machine) {
-    return List.of(Lab.address(1), Lab.address(2)).indexOf(machine.identity());
-  }
-
-  @Override
-  protected List<String> running(RunRef run) {
-    return List.of();
   }
 }

@@ -1,16 +1,14 @@
 package dev.sortie.contract;
 
-import dev.sortie.api.Machine;
 import dev.sortie.rig.Lab;
 import dev.sortie.rig.SharedGpus;
 import dev.sortie.run.RunRef;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 
-class QueueContractIT extends ProviderContract {
+class QueueContractIT extends LabHostsContract {
   @AutoClose private static Lab lab;
 
   @BeforeAll
@@ -21,16 +19,6 @@ class QueueContractIT extends ProviderContract {
   @Override
   protected String cluster() {
     return lab.cluster() + "  count: 2\n  gpus: 2\n";
-  }
-
-  @Override
-  protected Map<String, String> variables() {
-    return Map.of();
-  }
-
-  @Override
-  protected int rankOf(Machine machine) {
-    return List.of(Lab.address(1), Lab.address(2)).indexOf(machine.identity());
   }
 
   @Override

@@ -1,14 +1,10 @@
 package dev.sortie.contract;
 
-import dev.sortie.api.Machine;
 import dev.sortie.rig.Lab;
-import dev.sortie.run.RunRef;
-import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 
-class SshContractIT extends ProviderContract {
+class SshContractIT extends LabHostsContract {
   @AutoClose private static Lab lab;
 
   @BeforeAll
@@ -19,20 +15,5 @@ class SshContractIT extends ProviderContract {
   @Override
   protected String cluster() {
     return lab.cluster() + "  count: 2\n";
-  }
-
-  @Override
-  protected Map<String, String> variables() {
-    return Map.of();
-  }
-
-  @Override
-  protected int rankOf(Machine machine) {
-    return List.of(Lab.address(1), Lab.address(2)).indexOf(machine.identity());
-  }
-
-  @Override
-  protected List<String> running(RunRef run) {
-    return List.of();
   }
 }

@@ -9,7 +9,7 @@ import dev.sortie.rig.Quick;
 import dev.sortie.rig.Sortie;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What {@code sortie doctor} finds, and the remedies that it gives. */
 class DoctorIT {
-  private static Lab lab;
+  @AutoClose private static Lab lab;
   private Sortie sortie;
 
   @BeforeAll
@@ -25,13 +25,6 @@ class DoctorIT {
     lab = new Lab(3);
     lab.root(2, "rm $(type -P tar)");
     lab.root(3, "rm -f /usr/{,local/}bin/docker /etc/sudoers.d/ubuntu");
-  }
-
-  @AfterAll
-  static void powerOff() {
-    if (lab != null) {
-      lab.close();
-    }
   }
 
   @BeforeEach

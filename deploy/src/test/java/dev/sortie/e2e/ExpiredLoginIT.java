@@ -12,7 +12,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,26 +30,13 @@ class ExpiredLoginIT {
       """;
 
   @TempDir Path folder;
-  private Lab lab;
-  private Sortie sortie;
+  @AutoClose private Lab lab;
+  @AutoClose private Sortie sortie;
 
   @BeforeEach
   void boot() {
     lab = new Lab(1);
     sortie = Sortie.shared(folder);
-  }
-
-  @AfterEach
-  void powerOff() {
-    try {
-      if (sortie != null) {
-        sortie.close();
-      }
-    } finally {
-      if (lab != null) {
-        lab.close();
-      }
-    }
   }
 
   @Test

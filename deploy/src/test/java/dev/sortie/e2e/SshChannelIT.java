@@ -27,8 +27,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -38,7 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** What the engine may count on from a channel to a real sshd. */
 @Timeout(180)
 class SshChannelIT {
-  private static Lab lab;
+  @AutoClose private static Lab lab;
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private SshUser user;
 
@@ -47,13 +47,6 @@ class SshChannelIT {
     lab = new Lab(2);
     lab.root(1, "for n in 0 1 2; do /usr/sbin/sshd -p 220$n -o MaxSessions=$n; done");
     lab.root(1, "/usr/sbin/sshd -p 2203 -o MaxStartups=100");
-  }
-
-  @AfterAll
-  static void powerOff() {
-    if (lab != null) {
-      lab.close();
-    }
   }
 
   @BeforeEach

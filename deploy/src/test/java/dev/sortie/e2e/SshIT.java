@@ -22,8 +22,8 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import org.assertj.core.api.AbstractThrowableAssert;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,20 +39,13 @@ class SshIT {
   private static final String ONE = Lab.address(1);
   private static final String TWO = Lab.address(2);
 
-  private static Lab lab;
+  @AutoClose private static Lab lab;
   private static int lastPort = 2200;
   private SshUser user;
 
   @BeforeAll
   static void boot() {
     lab = new Lab(2);
-  }
-
-  @AfterAll
-  static void powerOff() {
-    if (lab != null) {
-      lab.close();
-    }
   }
 
   @BeforeEach

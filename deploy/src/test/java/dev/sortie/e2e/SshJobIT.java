@@ -16,7 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,8 +27,8 @@ class SshJobIT {
   private static final List<String> SHELLS = List.of("bash", "zsh", "fish", "tcsh", "dash");
 
   @TempDir static Path folder;
-  private static Lab lab;
-  private static Sortie sortie;
+  @AutoClose private static Lab lab;
+  @AutoClose private static Sortie sortie;
 
   @BeforeAll
   static void boot() {
@@ -36,19 +36,6 @@ class SshJobIT {
     lab = new Lab(1);
     sortie = Sortie.shared(folder);
     sortie.call("server", "start").succeeds();
-  }
-
-  @AfterAll
-  static void powerOff() {
-    try {
-      if (sortie != null) {
-        sortie.close();
-      }
-    } finally {
-      if (lab != null) {
-        lab.close();
-      }
-    }
   }
 
   @Test
