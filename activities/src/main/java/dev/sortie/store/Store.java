@@ -7,6 +7,7 @@ import dev.sortie.job.ClusterSpec;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
+import dev.sortie.store.internal.DamagedRuns;
 import dev.sortie.store.internal.TransferMeter;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -208,10 +209,7 @@ public final class Store {
           try {
             return reader.apply(folder);
           } catch (StoreFailure e) {
-            if (e.mayPass()) {
-              throw e;
-            }
-            onDamage.accept("Left out a run: " + e.getMessage());
+            DamagedRuns.leaveOut(e, onDamage);
             return Optional.empty();
           }
         };

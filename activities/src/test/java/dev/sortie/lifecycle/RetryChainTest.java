@@ -6,6 +6,7 @@ import dev.sortie.job.JobRequest;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
 import dev.sortie.store.Store;
+import dev.sortie.store.internal.BareRecords;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -58,25 +59,8 @@ class RetryChainTest {
 
   private RunRecord run(String id, JobRequest request) {
     return save(
-        new RunRecord(
-            1,
-            id,
-            "key" + keys++,
-            1,
-            "job",
-            Status.FAILED,
-            null,
-            Instant.EPOCH,
-            Instant.EPOCH,
-            null,
-            null,
-            null,
-            request,
-            Map.of(),
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of()));
+        BareRecords.of(
+            id, "key" + keys++, 1, "job", Status.FAILED, Instant.EPOCH, Instant.EPOCH, request));
   }
 
   private RunRecord save(RunRecord record) {

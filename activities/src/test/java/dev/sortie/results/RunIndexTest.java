@@ -13,6 +13,7 @@ import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.store.Home;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.internal.BareRecords;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -210,25 +211,15 @@ class RunIndexTest {
   }
 
   private static RunRecord running(String id, int number, String job) {
-    return new RunRecord(
-        1,
+    return BareRecords.of(
         id,
         key(number),
         1,
         job,
         Status.RUNNING,
-        null,
         Instant.ofEpochSecond(number),
         null,
-        null,
-        null,
-        null,
-        new JobRequest("job.yaml", null, Map.of(), null, null, null),
-        Map.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of());
+        new JobRequest("job.yaml", null, Map.of(), null, null, null));
   }
 
   private static String key(int number) {

@@ -10,6 +10,7 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.session.Session;
+import dev.sortie.store.internal.BareRecords;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -172,24 +173,6 @@ class StoreTest {
 
   private static RunRecord record(String id, long revision, Status status) {
     var request = new JobRequest("job.yaml", null, Map.of(), null, null, null);
-    return new RunRecord(
-        1,
-        id,
-        "key",
-        revision,
-        "job",
-        status,
-        null,
-        Instant.EPOCH,
-        null,
-        null,
-        null,
-        null,
-        request,
-        Map.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of());
+    return BareRecords.of(id, "key", revision, "job", status, Instant.EPOCH, null, request);
   }
 }

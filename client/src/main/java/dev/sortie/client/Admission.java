@@ -1,23 +1,13 @@
 package dev.sortie.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.sortie.job.Action;
-import dev.sortie.job.Iteration;
 import dev.sortie.job.Job;
-import dev.sortie.job.Step;
 import dev.sortie.reader.Reading;
-import dev.sortie.run.Json;
 import dev.sortie.store.Store;
-import dev.sortie.store.StoreFailure;
 import dev.sortie.upload.Frozen;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /** Shows a restricted guest's checks all that a job could run. */
 record Admission(Store store, Guest guest) {
@@ -50,30 +40,7 @@ record Admission(Store store, Guest guest) {
   }
 
   private void check(List<Job> jobs, Map<String, byte[]> sweeps) {
-    jobs.forEach(
-        job -> guest.checkJob(job, job.topLevel().stream().flatMap(step -> all(step, sweeps))));
-  }
-
-  private Stream<Step> all(Step outer, Map<String, byte[]> sweeps) {
-    return outer
-        .withMembers()
-        .flatMap(
-            step ->
-                step.action() instanceof Action.Sweep sweep
-                    ? Stream.concat(
-                        Stream.of(step), iterations(sweep, sweeps).flatMap(it -> all(it, sweeps)))
-                    : Stream.of(step));
-  }
-
-  private Stream<Step> iterations(Action.Sweep sweep, Map<String, byte[]> sweeps) {
-    Path name = Path.of(sweep.blob());
-    byte[] lines =
-        sweeps.containsKey(sweep.blob())
-            ? sweeps.get(sweep.blob())
-            : StoreFailure.at(name, () -> Files.readAllBytes(store.blob(sweep.blob())));
-    return new String(lines, UTF_8)
-        .lines()
-        .map(line -> StoreFailure.at(name, () -> Json.MAPPER.readValue(line, Iteration.class)))
-        .map(Iteration::step);
+    var steps = new SweptSteps(store, sweeps);
+    jobs.forEach(job -> guest.checkJob(job, steps.of(job)));
   }
 }

@@ -12,6 +12,7 @@ import dev.sortie.store.CostNote;
 import dev.sortie.store.IdleCosts;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.StoreFailure;
+import dev.sortie.store.internal.DamagedRuns;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
@@ -88,10 +89,7 @@ public class CostsClient {
                 tally.addRate(run.job(), Objects.requireNonNullElse(run.user(), ""), note.rate());
               });
     } catch (StoreFailure e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      context.notice("Left out a run: " + e.getMessage());
+      DamagedRuns.leaveOut(e, context::notice);
     }
   }
 

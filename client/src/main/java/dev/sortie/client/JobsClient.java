@@ -95,14 +95,7 @@ public class JobsClient {
   }
 
   public Offer stepType(String name) throws JobException {
-    return stepTypes().stream()
-        .filter(offer -> offer.name().equals(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new NotFound(
-                    "There is no step type %s. `sortie steps` lists them."
-                        .formatted(Scalars.quote(name))));
+    return named(name, stepTypes(), "step type", "steps");
   }
 
   /** The providers that a cluster may name, those of plugins too. */
@@ -112,14 +105,7 @@ public class JobsClient {
   }
 
   public Offer provider(String name) throws JobException {
-    return providers().stream()
-        .filter(offer -> offer.name().equals(name))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                new NotFound(
-                    "There is no provider %s. `sortie providers` lists them."
-                        .formatted(Scalars.quote(name))));
+    return named(name, providers(), "provider", "providers");
   }
 
   /** The JSON Schema of a job file. */
@@ -130,6 +116,17 @@ public class JobsClient {
   /** The JSON Schema of a file that holds only a cluster. */
   public JsonNode clusterSchema() throws JobException {
     return JobSchema.ofCluster(soundTypes());
+  }
+
+  private static Offer named(String name, List<Offer> all, String kind, String command) {
+    return all.stream()
+        .filter(offer -> offer.name().equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new NotFound(
+                    "There is no %s %s. `sortie %s` lists them."
+                        .formatted(kind, Scalars.quote(name), command)));
   }
 
   private static StepTypes soundTypes() throws JobException {

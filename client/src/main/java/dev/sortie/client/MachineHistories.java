@@ -8,6 +8,7 @@ import dev.sortie.results.internal.RunLabels;
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.StoreFailure;
+import dev.sortie.store.internal.DamagedRuns;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -103,10 +104,7 @@ final class MachineHistories {
                       NodeSeries.of(run),
                       entries(new RunFindings(run, folder))));
     } catch (StoreFailure e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      context.notice("Left out a run: " + e.getMessage());
+      DamagedRuns.leaveOut(e, context::notice);
       return Optional.empty();
     }
   }

@@ -10,6 +10,7 @@ import dev.sortie.run.Status;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
+import dev.sortie.store.internal.DamagedRuns;
 import dev.sortie.store.internal.RunPhases;
 import java.time.Duration;
 import java.util.List;
@@ -83,10 +84,7 @@ record RunFinder(ClientContext context) {
     try {
       return folder.record().map(new RunPhases(store)::addTo).map(RunSearch.Found::of);
     } catch (StoreFailure e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      context.notice("Left out a run: " + e.getMessage());
+      DamagedRuns.leaveOut(e, context::notice);
       return Optional.empty();
     }
   }

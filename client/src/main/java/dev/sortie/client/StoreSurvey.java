@@ -1,11 +1,9 @@
 package dev.sortie.client;
 
 import dev.sortie.job.Action;
-import dev.sortie.job.Iteration;
 import dev.sortie.job.JobRequest;
 import dev.sortie.job.Step;
 import dev.sortie.job.Template;
-import dev.sortie.run.Json;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
@@ -15,8 +13,6 @@ import dev.sortie.store.Store;
 import dev.sortie.store.StoreFailure;
 import dev.sortie.upload.Frozen;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -247,29 +243,8 @@ final class StoreSurvey {
     }
     Frozen frozen = store.read(hash, Frozen.class);
     return Stream.concat(
-        frozen.job().topLevel().stream().flatMap(this::withIterations),
+        new SweptSteps(store, Map.of()).of(frozen.job()),
         frozen.combinations().stream().flatMap(it -> stepsOf(it.frozen())));
-  }
-
-  private Stream<Step> withIterations(Step outer) {
-    return outer
-        .withMembers()
-        .flatMap(
-            step ->
-                step.action() instanceof Action.Sweep sweep
-                    ? iterations(store.blob(sweep.blob())).stream()
-                        .flatMap(it -> withIterations(it.step()))
-                    : Stream.of(step));
-  }
-
-  private static List<Iteration> iterations(Path file) {
-    return StoreFailure.at(
-        file,
-        () ->
-            Json.MAPPER
-                .readerFor(Iteration.class)
-                .<Iteration>readValues(Files.readAllBytes(file))
-                .readAll());
   }
 
   private static Stream<String> artifactSource(Step step) {

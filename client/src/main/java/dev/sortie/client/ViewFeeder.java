@@ -2,18 +2,17 @@ package dev.sortie.client;
 
 import dev.sortie.job.JobRequest;
 import dev.sortie.run.RunRecord;
-import dev.sortie.run.Status;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.Store;
 import dev.sortie.store.WholeRecords;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.store.internal.RunPhases;
 import dev.sortie.view.ChildFeeds;
 import dev.sortie.view.Feed;
 import dev.sortie.view.View;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -39,28 +38,9 @@ final class ViewFeeder implements RunPoller.Observer {
     unprepared = unprepared(id, "");
   }
 
-  /** What stands in for the record of a run that has none yet. */
   static RunRecord unprepared(String id, String key) {
     var request = new JobRequest(null, null, Map.of(), null, null, null);
-    return new RunRecord(
-        RunRecord.FORMAT,
-        id,
-        key,
-        0,
-        "",
-        Status.RUNNING,
-        null,
-        Instant.now(),
-        null,
-        null,
-        null,
-        null,
-        request,
-        Map.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of());
+    return BareRecords.unprepared(id, key, Instant.now(), request);
   }
 
   @Override

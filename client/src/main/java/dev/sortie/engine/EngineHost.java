@@ -6,10 +6,8 @@ import com.google.common.base.Suppliers;
 import dev.sortie.api.Script;
 import dev.sortie.command.Threads;
 import dev.sortie.job.Durations;
-import dev.sortie.store.StoreFailure;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
@@ -144,18 +142,8 @@ final class EngineHost {
         : 0;
   }
 
-  /** Each reading opens the file, which makes NFS ask its server. */
   private String read(String name) {
-    Path file = folder.resolve(name);
-    return StoreFailure.at(
-        file,
-        () -> {
-          try {
-            return new String(Files.readAllBytes(file), UTF_8).strip();
-          } catch (NoSuchFileException e) {
-            return "";
-          }
-        });
+    return EngineFiles.read(folder.resolve(name)).strip();
   }
 
   /** Java's own way would ask the DNS, and fail for a name that it does not know. */

@@ -1,9 +1,7 @@
 package dev.sortie.engine;
 
-import dev.sortie.store.StoreFailure;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 
@@ -31,24 +29,12 @@ record Privacy(Path file) {
   }
 
   boolean encloses(long serverPid) {
-    return isWanted() && read().equals(serverPid + " enclosed");
+    return isWanted() && EngineFiles.read(file).equals(serverPid + " enclosed");
   }
 
   /** True for a server from before the wish, or one that an earlier Sortie has started. */
   boolean isUntriedFor(long serverPid) {
-    return isWanted() && !read().startsWith(serverPid + " ");
-  }
-
-  private String read() {
-    return StoreFailure.at(
-        file,
-        () -> {
-          try {
-            return Files.readString(file);
-          } catch (NoSuchFileException e) {
-            return "";
-          }
-        });
+    return isWanted() && !EngineFiles.read(file).startsWith(serverPid + " ");
   }
 
   private void write(String text) throws IOException {

@@ -3,11 +3,11 @@ package dev.sortie.client;
 import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.reader.JobException;
-import dev.sortie.run.RunRecord;
 import dev.sortie.run.Status;
 import dev.sortie.run.StepRecord;
 import dev.sortie.run.Transfer;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.internal.BareRecords;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -48,25 +48,15 @@ final class StoredRuns {
     Job job = new JobsClient(context).check(RunRequest.ofYaml(yaml)).jobs().get(0);
     var request = new JobRequest(null, yaml, Map.of(), null, null, null);
     var record =
-        new RunRecord(
-            1,
+        BareRecords.of(
             id,
             "k-" + keys++,
             1,
             job.name(),
             status,
-            null,
             Instant.EPOCH,
             status.ended() ? Instant.EPOCH : null,
-            null,
-            null,
-            null,
-            request,
-            Map.of(),
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of());
+            request);
     RunFolder run = context.store().folder(record.ref());
     run.save(job);
     run.save(record);

@@ -16,6 +16,7 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.store.Home;
+import dev.sortie.store.internal.BareRecords;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -142,25 +143,15 @@ class S3IndexIT {
   private static RunRecord run(String id, int second) {
     Instant time = Instant.ofEpochSecond(second);
     var figure = new Figure("step", Map.of(), "speed", 1, "", Metric.Better.HIGHER, null, false);
-    return new RunRecord(
-            1,
+    return BareRecords.of(
             id,
             RunRef.key(time, "00000000"),
             1,
             "job",
             Status.SUCCEEDED,
-            null,
             time,
             time,
-            null,
-            null,
-            null,
-            new JobRequest("job.yaml", null, Map.of(), null, null, null),
-            Map.of(),
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of())
+            new JobRequest("job.yaml", null, Map.of(), null, null, null))
         .judged(Map.of(), List.of(figure), List.of());
   }
 }

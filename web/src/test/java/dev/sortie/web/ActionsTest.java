@@ -20,6 +20,7 @@ import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.store.Home;
 import dev.sortie.store.Store;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.upload.Frozen;
 import dev.sortie.upload.internal.PostedFiles;
 import dev.sortie.web.AuditLog.Entry;
@@ -291,25 +292,8 @@ class ActionsTest {
             .frozenAs(new Frozen(job, List.of(), "", List.of(), 1).keepIn(store))
             .by(user, true);
     var run =
-        new RunRecord(
-            1,
-            id,
-            "k-10000000",
-            1,
-            job.name(),
-            Status.FAILED,
-            null,
-            Instant.EPOCH,
-            Instant.EPOCH,
-            null,
-            null,
-            null,
-            request,
-            Map.of(),
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of());
+        BareRecords.of(
+            id, "k-10000000", 1, job.name(), Status.FAILED, Instant.EPOCH, Instant.EPOCH, request);
     store.folder(run.ref()).save(job);
     store.folder(run.ref()).save(run);
     return run;

@@ -11,6 +11,7 @@ import dev.sortie.store.Charge;
 import dev.sortie.store.RunDirectory;
 import dev.sortie.store.RunFolder;
 import dev.sortie.store.StoreFailure;
+import dev.sortie.store.internal.DamagedRuns;
 import java.net.URLEncoder;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
@@ -53,10 +54,7 @@ record IndexedRun(
     try {
       record = folder.record().orElse(null);
     } catch (StoreFailure e) {
-      if (e.mayPass()) {
-        throw e;
-      }
-      onDamage.accept("Left out a run: " + e.getMessage());
+      DamagedRuns.leaveOut(e, onDamage);
     }
     if (record == null) {
       return new IndexedRun(

@@ -4,7 +4,7 @@ import dev.sortie.job.JobRequest;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
-import dev.sortie.run.Status;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.workflow.JobWorkflow;
 import dev.sortie.workflow.internal.RescueWorkflow;
 import io.temporal.api.enums.v1.WorkflowExecutionStatus;
@@ -17,7 +17,6 @@ import io.temporal.client.WorkflowOptions;
 import io.temporal.client.WorkflowStub;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -101,28 +100,14 @@ public final class Rescuer {
     return Executions.argument(start.getInput(), 0, JobRequest.class)
         .map(
             asked ->
-                new RunRecord(
-                    RunRecord.FORMAT,
+                BareRecords.unprepared(
                     job.getExecution().getWorkflowId(),
                     key,
-                    0,
-                    "",
-                    Status.RUNNING,
-                    null,
                     started,
-                    null,
-                    null,
-                    null,
-                    null,
                     // Such a run only borrows its variables, which must outlast it.
                     asked.frozen() != null && asked.environment() != null
                         ? asked.withEnvironment("run-" + key)
-                        : asked,
-                    Map.of(),
-                    List.of(),
-                    List.of(),
-                    List.of(),
-                    List.of()));
+                        : asked));
   }
 
   private boolean rescueCluster(WorkflowExecutionInfo cluster) {

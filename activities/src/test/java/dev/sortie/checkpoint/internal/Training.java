@@ -9,7 +9,6 @@ import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Machine;
-import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.run.StepCall;
@@ -19,6 +18,7 @@ import dev.sortie.settings.StepTypes;
 import dev.sortie.store.Event;
 import dev.sortie.store.Home;
 import dev.sortie.store.StepCheckpoints;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.store.internal.CheckpointCopy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -73,25 +73,8 @@ final class Training implements AutoCloseable {
     session
         .folder()
         .save(
-            new RunRecord(
-                1,
-                id,
-                run.key(),
-                1,
-                "job",
-                Status.FAILED,
-                null,
-                Instant.EPOCH,
-                Instant.EPOCH,
-                null,
-                null,
-                null,
-                request,
-                Map.of(),
-                List.of(),
-                List.of(),
-                List.of(),
-                List.of()));
+            BareRecords.of(
+                id, run.key(), 1, "job", Status.FAILED, Instant.EPOCH, Instant.EPOCH, request));
     for (int rank = 0; rank < count; rank++) {
       nodes.add(prepare(rank, 0));
     }

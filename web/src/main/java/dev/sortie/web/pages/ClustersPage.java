@@ -2,8 +2,6 @@ package dev.sortie.web.pages;
 
 import dev.sortie.client.ClusterStatus;
 import dev.sortie.client.ClustersClient;
-import dev.sortie.client.WrongCall;
-import dev.sortie.job.Durations;
 import dev.sortie.run.RunRecord;
 import dev.sortie.web.Caller;
 import dev.sortie.web.Role;
@@ -13,7 +11,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,13 +59,7 @@ public record ClustersPage(
   }
 
   private static void extend(Site site, Context request) throws IOException {
-    String text = Objects.requireNonNullElse(request.formParam("by"), "");
-    Duration extra =
-        Durations.parse(text)
-            .orElseThrow(
-                () ->
-                    new WrongCall(
-                        "\"%s\" is no duration. Write it like 30m, 2h or 1d.".formatted(text)));
+    Duration extra = Parameters.postedDuration(request, "by");
     request.json(
         new Done(
             site.actions(request)

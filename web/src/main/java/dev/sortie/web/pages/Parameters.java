@@ -1,7 +1,9 @@
 package dev.sortie.web.pages;
 
 import dev.sortie.client.WrongCall;
+import dev.sortie.job.Durations;
 import io.javalin.http.Context;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +24,16 @@ record Parameters(Context request) {
 
   @Nullable Double number(String name) {
     return parsed(name, Double::valueOf, "a number");
+  }
+
+  /** The duration in a field of a posted form. */
+  static Duration postedDuration(Context request, String field) {
+    String text = Objects.requireNonNullElse(request.formParam(field), "");
+    return Durations.parse(text)
+        .orElseThrow(
+            () ->
+                new WrongCall(
+                    "\"%s\" is no duration. Write it like 30m, 2h or 1d.".formatted(text)));
   }
 
   private <T> @Nullable T parsed(String name, Function<String, T> parser, String kind) {

@@ -1,7 +1,5 @@
 package dev.sortie.web.pages;
 
-import dev.sortie.client.WrongCall;
-import dev.sortie.job.Durations;
 import dev.sortie.reader.JobException;
 import dev.sortie.web.Actions;
 import dev.sortie.web.Role;
@@ -9,7 +7,6 @@ import dev.sortie.web.Site;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Objects;
 
 /** What the buttons of a run's pages do. */
 record RunActions(Site site) {
@@ -33,13 +30,7 @@ record RunActions(Site site) {
   }
 
   private void extend(Context request) throws IOException {
-    String text = Objects.requireNonNullElse(request.formParam("by"), "");
-    Duration extra =
-        Durations.parse(text)
-            .orElseThrow(
-                () ->
-                    new WrongCall(
-                        "\"%s\" is no duration. Write it like 30m, 2h or 1d.".formatted(text)));
+    Duration extra = Parameters.postedDuration(request, "by");
     request.json(
         new Done(
             site.actions(request)

@@ -24,6 +24,7 @@ import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.view.View;
 import dev.sortie.web.Role;
 import dev.sortie.web.TestServer;
@@ -431,25 +432,8 @@ class ApiTest {
     Instant time = Instant.ofEpochSecond(second);
     var request = new JobRequest(null, yaml, Map.of(), null, null, null);
     var record =
-        new RunRecord(
-            1,
-            id,
-            RunRef.key(time, "0000000" + second),
-            1,
-            name,
-            status,
-            null,
-            time,
-            time,
-            null,
-            null,
-            null,
-            request,
-            Map.of(),
-            List.of(),
-            List.of(),
-            List.of(),
-            List.of());
+        BareRecords.of(
+            id, RunRef.key(time, "0000000" + second), 1, name, status, time, time, request);
     RunFolder run = server.home().store().folder(record.ref());
     run.save(job);
     run.save(record);
