@@ -143,7 +143,14 @@ public final class JobReader {
   private Reading reading(
       Document file, JobRequest request, Path home, Predicate<String> isSet, Problems problems) {
     var params = new Params();
-    Section top = file.top("the job", "steps", params, problems).only(KEYS);
+    Section top = file.top("the job", "steps", params, problems);
+    if (top.has("provider") && !top.has("steps")) {
+      throw problems.fatal(
+          top.owner().keyAt(),
+          "this",
+          "is a cluster file, not a job. Give it with --cluster, after the job's file.");
+    }
+    top.only(KEYS);
     params.read(top, request.params());
     var uploads = new Uploads(new LocalPaths(file.directory(), home, hasKeys));
     var sweeps = new Sweeps();
