@@ -101,6 +101,15 @@ class ManualTest {
   }
 
   @Test
+  void everyExampleIsInTheirIndex() throws IOException {
+    try (var entries = Files.list(Program.PROJECT.resolve("examples"))) {
+      assertThat(Page.of("examples/README.md").text())
+          .contains(
+              entries.filter(Files::isDirectory).map(it -> "](" + it.getFileName() + "/").toList());
+    }
+  }
+
+  @Test
   void messagesThatTroubleshootingQuotesAreInTheSource() throws IOException {
     var source = new StringBuilder();
     try (var files = Files.walk(Program.PROJECT)) {
