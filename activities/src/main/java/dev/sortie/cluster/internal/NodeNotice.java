@@ -1,13 +1,10 @@
 package dev.sortie.cluster.internal;
 
-import dev.sortie.api.Script;
+import dev.sortie.shell.internal.ShellFiles;
 
 /** For a provider's script that stays on a node, and hears first when the node is taken back. */
 public final class NodeNotice {
-  private NodeNotice() {}
+  public static final String FUNCTIONS = ShellFiles.withoutComments(NodeNotice.class, "notice.sh");
 
-  /** The text of {@code notice.sh}. */
-  public static String functions() {
-    return Script.resource(NodeNotice.class, "notice.sh").text();
-  }
+  private NodeNotice() {}
 }

@@ -9,6 +9,7 @@ import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.job.Gpus;
 import dev.sortie.job.Machines;
 import dev.sortie.run.Json;
+import dev.sortie.shell.internal.ShellFiles;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -117,7 +118,7 @@ record Manifest(
 
   private ObjectNode spec() throws IOException {
     Duration grace = context.job().get().timeToStop();
-    String script = NodeNotice.functions() + Script.resource(Manifest.class, "init.sh").text();
+    String script = NodeNotice.FUNCTIONS + ShellFiles.withoutComments(Manifest.class, "init.sh");
     ObjectNode spec =
         (ObjectNode) Json.MAPPER.readTree(Script.resource(Manifest.class, "pod.json").text());
     spec.put("terminationGracePeriodSeconds", grace.plus(AFTER_GRACE).toSeconds());
@@ -126,7 +127,7 @@ record Manifest(
         .add("bash")
         .add("-pc")
         // Kubernetes would expand $(NAME), and takes $$ for $.
-        .add(script.replaceAll("(?m)^ *(#.*)?\n", "").replace("$", "$$"))
+        .add(script.replace("$", "$$"))
         .add("sortie-init")
         .add(String.valueOf(settings.idleTimeout().toSeconds()))
         .add(String.valueOf(grace.plus(AFTER_GRACE).toSeconds()));

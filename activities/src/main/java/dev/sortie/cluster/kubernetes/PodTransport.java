@@ -1,11 +1,11 @@
 package dev.sortie.cluster.kubernetes;
 
 import dev.sortie.api.CommandTransport;
-import dev.sortie.api.Script;
 import dev.sortie.api.Transport;
 import dev.sortie.command.AccessRefused;
 import dev.sortie.command.MachineGone;
 import dev.sortie.command.Threads;
+import dev.sortie.shell.internal.ShellFiles;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reaches a pod with {@code kubectl exec}, which stays silent for ever when the node is lost. */
 final class PodTransport implements Transport {
-  private static final String EXEC = Script.resource(PodTransport.class, "exec.sh").text();
+  private static final String EXEC = ShellFiles.withoutComments(PodTransport.class, "exec.sh");
   private static final Duration SILENCE = Duration.ofSeconds(10);
   private static final Duration TIME_TO_LOG_IN = Duration.ofHours(24);
 
