@@ -2,6 +2,7 @@ package dev.sortie.cluster.slurm;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.sortie.cluster.internal.NodeNotice;
 import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.command.Workspace;
 import dev.sortie.job.Machines;
