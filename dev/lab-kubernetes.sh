@@ -115,7 +115,7 @@ start_kubelet() {
   mkdir -p "$etc"/{kubernetes,containerd,cni/net.d}
   cp "$KUBE"/{admin,cert.pem} "$etc/kubernetes/"
   echo '{"cniVersion": "0.4.0", "name": "lab", "type": "bridge", "isDefaultGateway": true,
-    "ipam": {"type": "host-local", "subnet": "10.78.'"$1"'.0/24", "dataDir": "/run/cni"}}' >"$etc/cni/net.d/lab.conf"
+    "ipam": {"type": "host-local", "subnet": "10.78.'"$1"'.0/24", "dataDir": "/run/cni"}}' >"$etc/cni/net.d/00-lab.conf"
   # Its root is not on the node's overlay, and this machine may forbid a lower OOM score.
   printf '%s\n' 'version = 2' 'root = "/var/lib/docker/containerd"' '[plugins."io.containerd.grpc.v1.cri"]' \
     'sandbox_image = "lab.invalid/pause:1"' 'cni.bin_dir = "/usr/lib/cni"' 'restrict_oom_score_adj = true' >"$etc/containerd/config.toml"

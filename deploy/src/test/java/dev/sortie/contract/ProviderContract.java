@@ -280,7 +280,7 @@ public abstract class ProviderContract {
 
   private <T> T ask(Call<T> call) throws Exception {
     var all = new HashMap<>(variables());
-    all.put("PATH", System.getenv("PATH"));
+    all.putIfAbsent("PATH", System.getenv("PATH"));
     all.putIfAbsent("HOME", folder.toString());
     var context =
         new RunContext(run, job.cluster().count(), all, Home.of(all), () -> job, notice -> {});

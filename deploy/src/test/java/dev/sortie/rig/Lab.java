@@ -27,7 +27,9 @@ public final class Lab implements AutoCloseable {
     /** The same, with a shared home, a second network, conda, a strict logind and no sudo. */
     MEAN,
     /** Plain nodes with a shared home, of which the first is Slurm's login node. */
-    SLURM
+    SLURM,
+    /** Plain nodes with a kubelet each, and Kubernetes' control plane on the controller. */
+    KUBERNETES
   }
 
   /** As the controller sees it. The packets are those of both directions. */
@@ -46,6 +48,10 @@ public final class Lab implements AutoCloseable {
     }
     if (init == Init.SLURM) {
       Needs.tools("sbatch", "slurmctld", "munged");
+    } else if (init == Init.KUBERNETES) {
+      Needs.tools("containerd", "runc", "openssl");
+      Needs.framework("kubernetes");
+      Needs.that(Files.isDirectory(Path.of("/sys/fs/cgroup/memory")), "cgroup v1");
     } else if (init != Init.PLAIN) {
       Needs.tools("systemctl", "poweroff", "dbus-daemon");
       Needs.framework("cloud-init");

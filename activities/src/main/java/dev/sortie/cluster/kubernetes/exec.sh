@@ -7,4 +7,7 @@ if [[ ! -w ${HOME:-/} || ${HOME:-/} == / ]]; then
 fi
 [[ -n ${USER-} ]] || { USER=$(id -un 2>/dev/null) || USER=user; }
 export USER
-exec "$@"
+[[ ! -t 0 ]] || exec "$@"
+# This shell keeps stderr open, since containerd would end stdin with it.
+"$@"
+exit
