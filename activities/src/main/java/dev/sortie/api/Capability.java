@@ -29,7 +29,7 @@ public enum Capability {
   QUEUED,
   /** Nobody is root on the machines, so a job may have no step that needs that. */
   UNPRIVILEGED,
-  /** Each node is a container, so no step can pull or start another. */
+  /** Each node is a container, so no step can pull or start another, or log in to it. */
   CONTAINER,
   /** Other runs use the machines meanwhile, so a job may have no step that acts on a whole one. */
   SHARED,

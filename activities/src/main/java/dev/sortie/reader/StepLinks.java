@@ -99,10 +99,10 @@ final class StepLinks {
       field.refuse(
           "names %s, which needs root, and a job on %s has none. Remove the step, and ask the cluster's admins for what it would set up."
               .formatted(quote(type.name()), provider.type().name()));
-    } else if (type.name().equals("image") && provider.has(Capability.CONTAINER)) {
+    } else if (type.name().matches("image|ssh-keys") && provider.has(Capability.CONTAINER)) {
       field.refuse(
-          "names \"image\", which needs Docker, and a job on %s has none. Remove the step: the cluster pulls the image itself."
-              .formatted(provider.type().name()));
+          "names %s, but a node on %s is a container with no Docker and no sshd. Remove the step: the cluster pulls the image, and the launchers need no keys."
+              .formatted(quote(type.name()), provider.type().name()));
     } else if (type.needsWholeMachine() && provider.has(Capability.SHARED)) {
       field.refuse(
           "names %s, which acts on a whole host, while other runs may use it. Set \"exclusive: true\" in the cluster, or remove the step."

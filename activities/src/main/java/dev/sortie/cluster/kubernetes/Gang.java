@@ -1,6 +1,7 @@
 package dev.sortie.cluster.kubernetes;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sortie.api.ProviderFailure;
 import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.command.Threads;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * back, and made again under its name after a pause.
  */
 final class Gang {
+  private static final String GIVEN_BACK = "sortie.dev/given-back";
   private static final Duration HALF_PLACED = Duration.ofSeconds(10);
   private static final Duration NEW_NODES = Duration.ofMinutes(15);
   private static final Duration REGISTRY = Duration.ofMinutes(5);
@@ -128,10 +130,11 @@ final class Gang {
       return Optional.empty();
     }
     JsonNode job = now.jobs().get(0);
-    notice(job);
-    if (job.at("/spec/ttlSecondsAfterFinished").asInt() == 0) {
+    if (job.at("/metadata/labels").has(GIVEN_BACK)) {
+      kubectl.delete(selector() + "," + GIVEN_BACK, false);
       return Optional.empty();
     }
+    notice(job);
     List<Pod> pods =
         now.pods().stream()
             .filter(it -> it.owner().equals(uid))
@@ -152,7 +155,7 @@ final class Gang {
       return Optional.empty();
     }
     if (pods.size() == manifest.pods() && pods.stream().allMatch(Pod::runs)) {
-      patch(job, Json.MAPPER.createObjectNode().putNull("activeDeadlineSeconds"));
+      setDeadline(job, null);
       return Optional.of(new Running(pods, choice));
     }
     lookAtPending(job, pods);
@@ -166,8 +169,6 @@ final class Gang {
       seen = Instant.now();
       renewed = Instant.EPOCH;
       stuck = null;
-    }
-    if (job.at("/spec/ttlSecondsAfterFinished").asInt() > 0) {
       choice = job.at("/metadata/annotations").path(Manifest.CHOICE).asInt();
     }
   }
@@ -294,7 +295,7 @@ final class Gang {
         && latestEvent(unplaced.get().json(), "TriggeredScaleUp|Nominated").isPresent();
   }
 
-  private boolean isKueues(JsonNode job) {
+  private static boolean isKueues(JsonNode job) {
     return Listing.items(job.at("/status/conditions"))
         .anyMatch(it -> it.path("type").asText().equals("Suspended"));
   }
@@ -308,12 +309,12 @@ final class Gang {
   private void renew(JsonNode job, List<Pod> pods) throws IOException {
     if (isOver(renewed, timeToStart.dividedBy(3))) {
       Instant now = Instant.now();
-      // By the least of the two, a cluster whose clock is ahead of this one would end it early.
+      // The earlier of the two, in case the cluster's clock is ahead of this one.
       Instant began =
           Collections.min(
               List.of(seen, Instant.parse(job.at("/status/startTime").asText(seen.toString()))));
       long seconds = Duration.between(began, now).plus(timeToStart).toSeconds();
-      patch(job, Json.MAPPER.createObjectNode().put("activeDeadlineSeconds", seconds));
+      setDeadline(job, seconds);
       renewed = now;
       pods.stream()
           .filter(Pod::runs)
@@ -321,14 +322,11 @@ final class Gang {
     }
   }
 
-  /** Has the cluster end and remove the Job. */
+  /** Marks the Job, so that its deletion cannot hit a later one of its name. */
   private void giveBack(JsonNode job, String why, boolean backOff) throws IOException {
-    patch(
-        job,
-        Json.MAPPER
-            .createObjectNode()
-            .put("activeDeadlineSeconds", 0)
-            .put("ttlSecondsAfterFinished", 0));
+    ObjectNode patch = patchOf(job);
+    patch.withObject("/metadata/labels").put(GIVEN_BACK, "true");
+    kubectl.patch(job, patch.toString());
     placed = false;
     if (backOff) {
       tell(why);
@@ -337,12 +335,19 @@ final class Gang {
     }
   }
 
-  /** Only if the Job is still as it was seen, since this worker may have been frozen meanwhile. */
-  private void patch(JsonNode job, JsonNode spec) throws IOException {
-    var patch = Json.MAPPER.createObjectNode();
+  private void setDeadline(JsonNode job, @Nullable Long seconds) throws IOException {
+    ObjectNode patch = patchOf(job);
+    patch.putObject("spec").put("activeDeadlineSeconds", seconds);
+    kubectl.patch(job, patch.toString());
+  }
+
+  /**
+   * Holds only if the Job is still as it was seen, since this worker may have been frozen since.
+   */
+  private static ObjectNode patchOf(JsonNode job) {
+    ObjectNode patch = Json.MAPPER.createObjectNode();
     patch.putObject("metadata").set("resourceVersion", job.at("/metadata/resourceVersion"));
-    patch.set("spec", spec);
-    kubectl.json("patch", "job", manifest.name(), "--type=merge", "--patch=" + patch);
+    return patch;
   }
 
   private Optional<String> latestEvent(JsonNode object, String reasons) throws IOException {

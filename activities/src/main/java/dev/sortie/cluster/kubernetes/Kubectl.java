@@ -123,6 +123,12 @@ record Kubectl(Map<String, String> environment, String context, String namespace
     return Json.MAPPER.readTree(run(input, line, LONGEST_CALL));
   }
 
+  void patch(JsonNode job, String patch) throws IOException {
+    run(
+        List.of(
+            "patch", "job", job.at("/metadata/name").asText(), "--type=merge", "--patch=" + patch));
+  }
+
   /** Deletes the Jobs and pods that have these labels, and does not wait for their end. */
   void delete(String selector, boolean force) throws IOException {
     run(

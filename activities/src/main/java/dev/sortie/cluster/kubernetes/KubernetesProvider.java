@@ -16,6 +16,7 @@ import dev.sortie.cluster.internal.RunContext;
 import dev.sortie.command.Threads;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
+import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
 import java.io.IOException;
 import java.time.Duration;
@@ -36,7 +37,7 @@ final class KubernetesProvider implements Provider {
   private final Machines.Kubernetes settings;
   private final RunContext context;
   private volatile Instant pinged = Instant.EPOCH;
-  private volatile Optional<Instant> deadlineSet = Optional.empty();
+  private volatile String deadlineSet = "";
 
   /**
    * The allocation.
@@ -62,6 +63,14 @@ final class KubernetesProvider implements Provider {
 
     String selector() {
       return Manifest.RUN_KEY + "=" + key;
+    }
+
+    /** A selector for the Jobs of the ranks' pods, and none that is planned. */
+    String seatedJobs() {
+      return seats.stream()
+          .map(it -> Pod.jobOf(it.pod()))
+          .distinct()
+          .collect(joining(",", Manifest.JOB + " in (", ")"));
     }
 
     State next(List<Integer> ranks, List<String> bad) {
@@ -180,9 +189,8 @@ final class KubernetesProvider implements Provider {
       Pod pod = index < 0 ? null : running.pods().get(index);
       seats.add(pod == null ? state.seats().get(rank) : new Seat(pod.name(), pod.node(), pod.ip()));
     }
-    requireOneImage(state, running.pods());
+    noteImages(running.pods());
     context.fact("kubernetes_job", state.job());
-    deadlineSet = Optional.empty();
     return new Progress.Reached(
         context.write(
             new State(
@@ -197,29 +205,24 @@ final class KubernetesProvider implements Provider {
   }
 
   /** A tag such as "latest" may have moved since some node, or the run's first pods, pulled it. */
-  private void requireOneImage(State state, List<Pod> pods) throws ProviderFailure {
+  private void noteImages(List<Pod> pods) {
     RunFolder folder = context.home().store().folder(context.run());
-    String first = folder.remember("image." + state.key(), String.class, pods.get(0).imageId());
+    String first = folder.remember("pod-image", String.class, pods.get(0).imageId());
     for (Pod pod : pods) {
-      if (!digest(pod.imageId()).equals(digest(first))) {
-        throw new ProviderFailure(
-            "%s is %s on %s, but was %s for the run's first pod. Name the image by its digest."
-                .formatted(settings.image(), pod.imageId(), pod.node(), first));
+      context.fact("container", pod.imageId());
+      if (!pod.imageId().replaceFirst(".*@", "").equals(first.replaceFirst(".*@", ""))) {
+        context.notice(
+            Event.WARNING
+                + "%s is %s on %s, but %s in the run's first pod. Name the image by its digest"
+                    .formatted(settings.image(), pod.imageId(), pod.node(), first));
       }
     }
-    context.fact("container", first);
-  }
-
-  private static String digest(String imageId) {
-    return imageId.replaceFirst(".*@", "");
   }
 
   /** Their GPUs and their part of the quota may be what the new pods need. */
   private void removeFormer(State state, Kubectl kubectl) throws IOException {
     if (state.wanted().size() == context.count()) {
-      String jobs =
-          state.seats().stream().map(it -> Pod.jobOf(it.pod())).distinct().collect(joining(","));
-      kubectl.delete(Manifest.JOB + " in (" + jobs + ")", false);
+      kubectl.delete(state.seatedJobs(), false);
       return;
     }
     var words =
@@ -297,25 +300,22 @@ final class KubernetesProvider implements Provider {
   @Override
   public void renew(Allocation allocation, Optional<Instant> deadline) throws IOException {
     State state = context.read(allocation, State.class);
-    if (deadline.equals(deadlineSet) || !state.wanted().isEmpty()) {
+    String wanted = state.job() + " " + deadline;
+    if (wanted.equals(deadlineSet) || !state.wanted().isEmpty()) {
       return;
     }
     Duration grace = context.job().get().timeToStop().plus(ClusterSpec.DEADLINE_GRACE);
-    for (JsonNode job : Listing.of(kubectl(state), state.selector()).jobs()) {
+    for (JsonNode job : Listing.of(kubectl(state), state.seatedJobs()).jobs()) {
       Instant began = Instant.parse(job.at("/status/startTime").asText(Instant.now().toString()));
-      Long seconds =
+      String seconds =
           deadline
-              .map(it -> Math.max(0, Duration.between(began, it.plus(grace)).toSeconds()))
-              .orElse(null);
-      kubectl(state)
-          .json(
-              "patch",
-              "job",
-              job.at("/metadata/name").asText(),
-              "--type=merge",
-              "--patch={\"spec\": {\"activeDeadlineSeconds\": %s}}".formatted(seconds));
+              .map(it -> "" + Math.max(0, Duration.between(began, it.plus(grace)).toSeconds()))
+              .orElse("null");
+      if (!seconds.equals(job.at("/spec/activeDeadlineSeconds").asText("null"))) {
+        kubectl(state).patch(job, "{\"spec\": {\"activeDeadlineSeconds\": %s}}".formatted(seconds));
+      }
     }
-    deadlineSet = deadline;
+    deadlineSet = wanted;
   }
 
   @Override

@@ -32,6 +32,7 @@ public final class KubernetesProviderType implements ProviderType<Machines.Kuber
   public Set<Capability> capabilities(Machines.Kubernetes settings) {
     return EnumSet.of(
         Capability.REPLACE_NODE,
+        Capability.DISPOSABLE,
         Capability.QUEUED,
         Capability.MAINTAINED,
         Capability.PREEMPTIBLE,
