@@ -115,11 +115,6 @@ public final class NodeFiles {
     }
   }
 
-  /** A file's text, or only its first line if that is the one given. Empty if there is no file. */
-  public String readUnlessHeaded(String path, String firstLine) throws StepFailure {
-    return caller.text(List.of("print_unless_headed", resolve(path), firstLine));
-  }
-
   public boolean isInWorkFolder(String path) {
     return Path.of(resolve(path)).normalize().startsWith(node.workDirectory());
   }

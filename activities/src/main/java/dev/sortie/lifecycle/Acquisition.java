@@ -118,8 +118,9 @@ public final class Acquisition {
     }
     noteAbsent().forEach(node -> known.put(node.rank(), node));
     List<ClusterNode> nodes = List.copyOf(known.values());
-    // Where all go with one, a replacement says nothing against a node.
-    if (!spec.machines().areReplacedTogether()) {
+    // Where all go with one, or only a container has gone, a replacement says nothing against a
+    // host.
+    if (!spec.machines().areReplacedTogether() && !wanted.provider().has(Capability.CONTAINER)) {
       noteReplaced(greeted, nodes);
     }
     session.folder().save(nodes);

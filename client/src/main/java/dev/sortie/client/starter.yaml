@@ -6,7 +6,7 @@ params:
   nodes: 2
   epochs: 3
 
-# The machines. For real ones, put one of the two blocks below in its place.
+# The machines. For real ones, put one of the blocks below in its place.
 cluster:
   provider: local                # folders and processes on this machine
   count: ${{ params.nodes }}
@@ -14,6 +14,16 @@ cluster:
 # cluster:
 #   provider: ssh                # hosts where `ssh HOST true` works
 #   hosts: [gpu1, ubuntu@gpu2]
+
+# cluster:
+#   provider: slurm
+#   login: me@login.example.edu
+#   gpus: 1
+
+# cluster:
+#   provider: kubernetes         # wherever kubectl points
+#   image: my/training:1
+#   gpus: 1
 
 # cluster:
 #   provider: ec2                # launched for the run, and terminated after it

@@ -197,6 +197,7 @@ class KubernetesIT {
           field    | program  | unknown field  | pod: {nodeSelektor: {a: b}}
           class    | program  | no PriorityClass | pod: {priorityClassName: none}
           volume   | program  | "none" not found | pod: {volumes: [{name: a, secret: {secretName: none}}], containers: [{volumeMounts: [{name: a, mountPath: /a}]}]}
+          bashless | program  | needs bash     | pod: {containers: [{env: [{name: PATH, value: /none}]}]}
           context  | access   | one of: lab    | context: elsewhere
           right    | access   | role.yaml      | namespace: default
           model    | capacity | node affinity  | gpus: A100:1, capacity_wait: 1s
@@ -355,12 +356,20 @@ class KubernetesIT {
     JsonNode cause = run.exits(1).json().get("cause");
     assertThat(cause.get("kind").asText()).as(run::toString).isEqualTo(kind);
     assertThat(cause.get("rank").asInt()).isOne();
+    assertThat(run.json().get("nodes").findValuesAsText("verdict")).containsOnly("healthy");
   }
 
   @Test
   @Execution(CONCURRENT)
   void evictedPodAloneIsReplacedAndGetsWhatWasSavedAtTheSignal() {
-    Program run = run("saved", "count: 2, recover: 1", SAVING);
+    // Only the evicted pod has what the new one needs.
+    claim(1, "lab.invalid/last");
+    claim(2, "lab.invalid/last");
+    Program run =
+        run(
+            "saved",
+            "count: 2, recover: 1, devices: {lab.invalid/last: 1}, capacity_wait: 2m",
+            SAVING);
     run.awaitErr("[0] | began");
     run.awaitErr("[1] | began");
     List<String> first = names("pods", "saved");

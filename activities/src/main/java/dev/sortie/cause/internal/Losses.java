@@ -70,6 +70,12 @@ public final class Losses {
         .filter(it -> error.contains(Commands.TAKEN_BACK));
   }
 
+  /** Whether a machine is lost, and not only a pod on it. */
+  static boolean isOfMachine(Cause cause) {
+    return cause.kind() == Kind.NODE_LOST
+        && cause.evidence().stream().noneMatch(line -> line.contains("its pod "));
+  }
+
   static Cause explain(RunFolder folder, ClusterNode node, Cause loss) {
     Optional<String> reason = folder.standing(node.machine().identity()).map(Standing::gone);
     if (reason.isEmpty()) {

@@ -132,7 +132,7 @@ public final class RunCause {
     if (rank != null
         && rank < nodes.size()
         && !nodes.get(rank).isBad()
-        && (cause.kind() == Kind.NODE_LOST || cause.kind() == Kind.GPU_FAULT)) {
+        && (Losses.isOfMachine(cause) || cause.kind() == Kind.GPU_FAULT)) {
       RunRecord.NodeRecord node = nodes.get(rank);
       String source = Objects.requireNonNullElse(cause.step(), "run");
       String reason =

@@ -18,7 +18,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,16 +29,14 @@ final class Gang {
   private static final String GIVEN_BACK = "sortie.dev/given-back";
   private static final Duration HALF_PLACED = Duration.ofSeconds(10);
   private static final Duration NEW_NODES = Duration.ofMinutes(15);
-  private static final Duration REGISTRY = Duration.ofMinutes(5);
   private static final Duration LONGEST_UNWATCHED = Duration.ofMinutes(5);
   private static final Duration LONGEST_BACKOFF = Duration.ofMinutes(2);
-  private static final Pattern REGISTRY_TROUBLE =
-      Pattern.compile("(?i)toomanyrequests|QPS|\\b(429|50[0234])\\b|timeout|connection reset|EOF");
 
   private final Kubectl kubectl;
   private final Manifest manifest;
   private final Machines.Kubernetes settings;
   private final RunContext context;
+  private final StartTrouble trouble;
   private final Duration timeToStart;
   private final int choices;
   private int choice;
@@ -52,7 +49,6 @@ final class Gang {
   private Instant renewed = Instant.now();
   private Instant notBefore = Instant.EPOCH;
   private @Nullable Instant stuck;
-  private @Nullable Instant pullFailed;
 
   /** The pods by their index, and the place of their GPUs in the job's list. */
   record Running(List<Pod> pods, int choice) {}
@@ -64,6 +60,7 @@ final class Gang {
     this.choice = choice;
     settings = manifest.settings();
     context = manifest.context();
+    trouble = new StartTrouble(kubectl, manifest);
     choices = freeToChoose ? Math.max(1, settings.gpus().size()) : 1;
     timeToStart = Collections.min(List.of(settings.idleTimeout(), LONGEST_UNWATCHED));
   }
@@ -101,7 +98,7 @@ final class Gang {
       } catch (IOException e) {
         String why = String.valueOf(e.getMessage());
         if (Kubectl.isRefusal(why)) {
-          throw refusal(why);
+          throw StartTrouble.refusal(why);
         }
         if (!why.matches(".*(AlreadyExists|Conflict|NotFound).*")) {
           tell("waiting for Kubernetes: " + why);
@@ -146,7 +143,7 @@ final class Gang {
       return Optional.empty();
     }
     for (Pod pod : pods) {
-      requireStartable(pod);
+      trouble.requireStartable(pod);
     }
     Optional<String> end = pods.stream().flatMap(it -> it.end().stream()).findFirst();
     if (end.isPresent() || job.at("/status/failed").asInt() > 0 || hasFailed(job)) {
@@ -205,44 +202,13 @@ final class Gang {
     }
   }
 
-  private void requireStartable(Pod pod) throws ProviderFailure {
-    Optional<String> crash = pod.crash();
-    if (crash.isPresent()) {
-      throw new ProviderFailure(
-          "a pod of %s cannot start: %s. The image needs bash, coreutils, findutils, grep and tar."
-              .formatted(settings.image(), crash.get()));
-    }
-    String obstacle = pod.obstacle().orElse(null);
-    if (obstacle == null) {
-      return;
-    }
-    if (pullFailed == null && REGISTRY_TROUBLE.matcher(obstacle).find()) {
-      pullFailed = Instant.now();
-      context.notice("waiting for the image: " + obstacle);
-    }
-    if (pullFailed == null || isOver(pullFailed, REGISTRY)) {
-      throw new ProviderFailure(
-          "a pod of %s cannot start: %s. %s"
-              .formatted(
-                  settings.image(),
-                  obstacle,
-                  obstacle.contains("runAsNonRoot")
-                      ? "The namespace takes no root. Give the image a numeric USER, or add `pod: {securityContext: {runAsUser: 1000}}`."
-                      : obstacle.startsWith("CreateContainer")
-                          ? "Correct `pod`."
-                          : "Correct `image`, or name the registry's secret in `pod: {imagePullSecrets: [{name: NAME}]}`."));
-    }
-  }
-
   private void lookAtPending(JsonNode job, List<Pod> pods) throws ProviderFailure, IOException {
     long held = pods.stream().filter(it -> !it.node().isEmpty()).count();
     placed = held == manifest.pods();
     Optional<Pod> unplaced = pods.stream().filter(it -> it.unschedulable().isPresent()).findFirst();
     Optional<String> why = unplaced.flatMap(Pod::unschedulable);
     if (why.isEmpty() && pods.size() < manifest.pods() && isOver(seen, Duration.ofMillis(500))) {
-      why =
-          latestEvent(job, "FailedCreate")
-              .map(it -> it.replaceFirst("^.*?pods? \"\\S+\" (?=is )", "a pod "));
+      why = trouble.whyMissing(job);
       if (why.filter(it -> it.contains("PodSecurity \"restricted")).isPresent()
           && !job.at("/spec/template/spec/securityContext").has("seccompProfile")
           && !restricted) {
@@ -251,13 +217,13 @@ final class Gang {
         return;
       }
       if (why.filter(Kubectl::isRefusal).isPresent()) {
-        throw refusal(why.get());
+        throw StartTrouble.refusal(why.get());
       }
     }
     if (why.isEmpty()) {
       stuck = null;
       if (placed && isOver(seen, Duration.ofSeconds(5))) {
-        explainSlowStart(pods);
+        tell(trouble.slowStart(pods));
       }
     } else {
       String wanted =
@@ -267,7 +233,7 @@ final class Gang {
       if ((held > 0 || choices > 1)
           && !isKueues(job)
           && isOver(stuck, HALF_PLACED)
-          && (isOver(stuck, NEW_NODES) || !nodeIsComing(unplaced))) {
+          && (isOver(stuck, NEW_NODES) || !trouble.nodeIsComing(unplaced))) {
         if (held > 0) {
           context.notice(
               "not all pods were placed, so those that were are given back until the next try");
@@ -278,21 +244,6 @@ final class Gang {
       }
     }
     renew(job, pods);
-  }
-
-  private void explainSlowStart(List<Pod> pods) throws ProviderFailure, IOException {
-    Pod slow = pods.stream().filter(it -> !it.runs()).findFirst().orElseThrow();
-    Optional<String> said = latestEvent(slow.json(), "Pulling|Failed.*|.*Error");
-    if (said.filter(it -> it.matches(".*(secret|configmap) \".*\" not found")).isPresent()) {
-      throw new ProviderFailure("a pod cannot start: " + said.get() + ". Correct `pod`.");
-    }
-    tell("waiting for the pods to start" + said.map(": "::concat).orElse(""));
-  }
-
-  /** An autoscaler would never get there if the pod were withdrawn each time. */
-  private boolean nodeIsComing(Optional<Pod> unplaced) throws IOException {
-    return unplaced.isPresent()
-        && latestEvent(unplaced.get().json(), "TriggeredScaleUp|Nominated").isPresent();
   }
 
   private static boolean isKueues(JsonNode job) {
@@ -316,9 +267,7 @@ final class Gang {
       long seconds = Duration.between(began, now).plus(timeToStart).toSeconds();
       setDeadline(job, seconds);
       renewed = now;
-      pods.stream()
-          .filter(Pod::runs)
-          .forEach(pod -> Threads.POOL.execute(new PodTransport(kubectl, pod.name())::ping));
+      PodTransport.keepAlive(kubectl, pods.stream().filter(Pod::runs).map(Pod::name).toList());
     }
   }
 
@@ -348,25 +297,6 @@ final class Gang {
     ObjectNode patch = Json.MAPPER.createObjectNode();
     patch.putObject("metadata").set("resourceVersion", job.at("/metadata/resourceVersion"));
     return patch;
-  }
-
-  private Optional<String> latestEvent(JsonNode object, String reasons) throws IOException {
-    String about = "--field-selector=involvedObject.uid=" + object.at("/metadata/uid").asText();
-    return Listing.items(kubectl.json("get", "events", about).path("items"))
-        .filter(it -> it.path("reason").asText().matches(reasons))
-        .filter(it -> !it.path("reason").asText().equals("FailedScheduling"))
-        .max(Comparator.comparing(it -> it.path("lastTimestamp").asText("")))
-        .map(it -> it.path("message").asText());
-  }
-
-  private static ProviderFailure refusal(String why) {
-    return new ProviderFailure(
-        "Kubernetes has refused the pods: %s. %s"
-            .formatted(
-                why,
-                Kubectl.lacksRight(why)
-                    ? KubernetesProvider.ASK_FOR_ROLE
-                    : "Correct the cluster's keys."));
   }
 
   private void tell(String text) {

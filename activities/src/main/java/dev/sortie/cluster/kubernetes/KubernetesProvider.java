@@ -13,7 +13,6 @@ import dev.sortie.api.Provider;
 import dev.sortie.api.ProviderFailure;
 import dev.sortie.api.Transport;
 import dev.sortie.cluster.internal.RunContext;
-import dev.sortie.command.Threads;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
 import dev.sortie.store.Event;
@@ -221,15 +220,15 @@ final class KubernetesProvider implements Provider {
 
   /** Their GPUs and their part of the quota may be what the new pods need. */
   private void removeFormer(State state, Kubectl kubectl) throws IOException {
-    if (state.wanted().size() == context.count()) {
+    List<String> pods = state.wanted().stream().map(rank -> state.seats().get(rank).pod()).toList();
+    if (pods.size() == context.count()) {
       kubectl.delete(state.seatedJobs(), false);
-      return;
+    } else {
+      var words =
+          Stream.of("delete", "pods", "--wait=false", "--grace-period=1", "--ignore-not-found");
+      kubectl.run(Stream.concat(words, pods.stream()).toList());
     }
-    var words =
-        new ArrayList<>(
-            List.of("delete", "pods", "--wait=false", "--grace-period=1", "--ignore-not-found"));
-    state.wanted().forEach(rank -> words.add(state.seats().get(rank).pod()));
-    kubectl.run(words);
+    PodTransport.dismiss(kubectl, pods);
   }
 
   @Override
@@ -287,12 +286,12 @@ final class KubernetesProvider implements Provider {
   private void keepAlive(State state) {
     if (Instant.now().isAfter(pinged.plus(settings.idleTimeout().dividedBy(4)))) {
       pinged = Instant.now();
-      List<PodTransport> pods =
+      PodTransport.keepAlive(
+          kubectl(state),
           IntStream.range(0, state.seats().size())
               .filter(rank -> !state.wanted().contains(rank))
-              .mapToObj(rank -> new PodTransport(kubectl(state), state.seats().get(rank).pod()))
-              .toList();
-      Threads.POOL.execute(() -> Threads.map(pods, 8, RuntimeException.class, PodTransport::ping));
+              .mapToObj(rank -> state.seats().get(rank).pod())
+              .toList());
     }
   }
 
@@ -321,51 +320,9 @@ final class KubernetesProvider implements Provider {
   @Override
   public List<Diagnosis> check(Allocation plan) throws IOException {
     State state = context.read(plan, State.class);
-    Kubectl kubectl = kubectl(state);
-    var found = new ArrayList<Diagnosis>();
-    var lacking = new ArrayList<String>();
-    for (String right :
-        List.of(
-            "create jobs",
-            "patch jobs",
-            "delete jobs",
-            "get pods",
-            "delete pods",
-            "list events",
-            "create pods --subresource=exec")) {
-      try {
-        kubectl.run(
-            Stream.concat(Stream.of("auth", "can-i"), Stream.of(right.split(" ", -1))).toList());
-      } catch (Kubectl.Failure e) {
-        lacking.add(right.replace(" --subresource=", "/"));
-      }
-    }
-    if (!lacking.isEmpty()) {
-      String text = "you may not " + String.join(", ", lacking) + ". " + ASK_FOR_ROLE;
-      return List.of(new Diagnosis(Diagnosis.Outcome.PROBLEM, "kubernetes", text));
-    }
-    try {
-      var manifest =
-          new Manifest(settings, context, state.key(), state.job(), context.count(), List.of());
-      String job = manifest.job(0, List.of(), false, settings.idleTimeout()).toString();
-      String namespace =
-          kubectl
-              .jsonFor(job, "create", "--filename=-", "--dry-run=server")
-              .at("/metadata/namespace")
-              .asText();
-      found.add(
-          new Diagnosis(
-              Diagnosis.Outcome.FINE,
-              "kubernetes",
-              "the namespace " + namespace + " would take the Job"));
-    } catch (Kubectl.Failure e) {
-      found.add(
-          new Diagnosis(
-              Diagnosis.Outcome.PROBLEM,
-              "kubernetes",
-              e.getMessage() + ". Correct the cluster's keys."));
-    }
-    return found;
+    var manifest =
+        new Manifest(settings, context, state.key(), state.job(), context.count(), List.of());
+    return List.of(NamespaceCheck.of(kubectl(state), manifest));
   }
 
   private List<Integer> allRanks() {

@@ -14,6 +14,7 @@ import java.util.stream.StreamSupport;
 
 /** The Jobs and pods that had some labels at one moment. */
 record Listing(List<JsonNode> jobs, List<Pod> pods) {
+  private static final Duration USUAL_END = Duration.ofSeconds(2);
   private static final Duration TIME_TO_END = Duration.ofSeconds(15);
 
   static Listing of(Kubectl kubectl, String selector) throws IOException {
@@ -26,7 +27,7 @@ record Listing(List<JsonNode> jobs, List<Pod> pods) {
 
   /** Deletes what has these labels, and waits until it is gone. A lost node never says so. */
   static void remove(Kubectl kubectl, String selector) throws IOException {
-    Instant patience = Instant.now().plus(TIME_TO_END);
+    Instant began = Instant.now();
     var told = new HashSet<String>();
     kubectl.delete(selector, false);
     for (long pause = 100; ; pause = Math.min(1000, pause * 3 / 2)) {
@@ -34,13 +35,18 @@ record Listing(List<JsonNode> jobs, List<Pod> pods) {
       if (left.jobs.isEmpty() && left.pods.isEmpty()) {
         return;
       }
-      if (Instant.now().isAfter(patience)) {
+      if (Instant.now().isAfter(began.plus(TIME_TO_END))) {
         kubectl.delete(selector, true);
         return;
       }
-      // A Job may have made a pod as it was being deleted.
-      if (left.pods.stream().anyMatch(pod -> !pod.isAboutToBeKilled() && told.add(pod.name()))) {
+      // Most pods end at their TERM. A Job may also have made one as it was being deleted.
+      List<Pod> slow =
+          left.pods.stream()
+              .filter(pod -> Instant.now().isAfter(began.plus(USUAL_END)) && told.add(pod.name()))
+              .toList();
+      if (!slow.isEmpty()) {
         kubectl.delete(selector, false);
+        PodTransport.dismiss(kubectl, slow.stream().filter(Pod::runs).map(Pod::name).toList());
       }
       Threads.pause(pause);
     }

@@ -65,10 +65,6 @@ record Pod(JsonNode json) {
     return json.path("metadata").has("deletionTimestamp");
   }
 
-  boolean isAboutToBeKilled() {
-    return json.at("/metadata/deletionGracePeriodSeconds").asInt(Integer.MAX_VALUE) <= 1;
-  }
-
   /** The scheduler's reason. Empty once it is placed, and before the scheduler has seen it. */
   Optional<String> unschedulable() {
     JsonNode condition = condition("PodScheduled");

@@ -43,10 +43,31 @@ final class PodTransport implements Transport {
     exec = new CommandTransport((program, terminal) -> kubectl.command(words(program, terminal)));
   }
 
-  /** Returns whether the pod answered. It then counts as used. */
-  boolean ping() {
+  /** Makes these pods count as used, without waiting. */
+  static void keepAlive(Kubectl kubectl, List<String> pods) {
+    tryInEach(kubectl, pods, "true");
+  }
+
+  /**
+   * Ends these deleted pods, without waiting. A kubelet does not shorten a grace that has begun.
+   */
+  static void dismiss(Kubectl kubectl, List<String> pods) {
+    tryInEach(kubectl, pods, "kill -USR1 1");
+  }
+
+  private static void tryInEach(Kubectl kubectl, List<String> pods, String script) {
+    Threads.POOL.execute(
+        () ->
+            Threads.map(
+                pods,
+                8,
+                RuntimeException.class,
+                pod -> new PodTransport(kubectl, pod).tryToRun(script)));
+  }
+
+  private boolean tryToRun(String script) {
     try {
-      kubectl.run("", words(List.of("true"), false), SILENCE.multipliedBy(2));
+      kubectl.run("", words(List.of("bash", "-pc", script), false), SILENCE.multipliedBy(2));
       return true;
     } catch (IOException e) {
       return false;
@@ -158,7 +179,7 @@ final class PodTransport implements Transport {
         && !probing.getAndSet(true)) {
       Threads.POOL.execute(
           () -> {
-            if (!ping() && lastMove == before) {
+            if (!tryToRun("true") && lastMove == before) {
               exec.close();
             }
             lastMove = System.nanoTime();

@@ -12,9 +12,10 @@ is_in_use() { rm /run/sortie/wanted 2>/dev/null || has_connection || has_foregro
 terminate() {
   [[ -n $(list_commands) ]] || exit 0
   warn terminated $((grace_seconds - 45))
-  # The worker copies the checkpoint meanwhile, and then deletes the pod at once.
-  trap - TERM
-  sleep "$grace_seconds"
+  # The worker copies the checkpoint meanwhile, and then sends USR1.
+  trap '' TERM
+  sleep "$grace_seconds" &
+  wait $!
   exit 0
 }
 
@@ -22,6 +23,7 @@ for program in grep tr sleep rm date; do
   type -P "$program" >/dev/null || { echo "the image has no $program" && exit 1; }
 done
 trap terminate TERM
+trap 'exit 0' USR1
 used=0
 while ((SECONDS < used + idle_seconds)); do
   sleep $((idle_seconds < 100 ? 2 : 20)) &
