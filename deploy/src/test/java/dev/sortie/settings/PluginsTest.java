@@ -200,7 +200,8 @@ public class PluginsTest {
 
     assertThat(load(jar).problems()).isEmpty();
     assertThat(load(jar, plugin("step of that name.jar", "Sound")).problems()).isEmpty();
-    assertThat(providers(jar).names()).containsExactly("local", "ssh", "ec2", "slurm", "sound");
+    assertThat(providers(jar).names())
+        .containsExactly("local", "ssh", "ec2", "slurm", "kubernetes", "sound");
   }
 
   @ParameterizedTest
@@ -228,7 +229,7 @@ public class PluginsTest {
         .startsWith(wrong + ": ")
         .contains(reason);
     assertThat(providers(wrong, sound).names())
-        .containsExactly("local", "ssh", "ec2", "slurm", "sound");
+        .containsExactly("local", "ssh", "ec2", "slurm", "kubernetes", "sound");
   }
 
   @Test

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Process 1 of a pod, after notice.sh. It reaps orphans, passes on the TERM that only it gets, and ends the
 # pod once nobody has used it for a while.
 idle_seconds=$1 grace_seconds=$2
