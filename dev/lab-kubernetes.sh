@@ -37,9 +37,9 @@ layer() {
   {
     printf '%s\n' "${@:2}"
     { ldd "${@:2}" 2>/dev/null || true; } | sed -n 's,.*[[:space:]]\(/[^ ]*\) (0x.*,\1,p'
-  } | sed -E 's,^/(bin|sbin|lib|lib64)/,/usr&,' | sort -u | while read -r path; do
+  } | xargs -d '\n' realpath --no-symlinks | sed -E 's,^/(bin|sbin|lib|lib64)/,/usr&,' | sort -u | while read -r path; do
     echo "${path#/}"
-    [[ ! -L $path ]] || { readlink -f "$path" | cut -c2- && [[ $(readlink "$path") != /* ]] || readlink "$path" | cut -c2-; }
+    [[ ! -L $path ]] || { readlink -f "$path" && readlink "$path"; } | sed -n 's,^/,,p'
   done | sed -E 's,^(bin|sbin|lib|lib64)/,usr/&,' | sort -u |
     tar -C / --hard-dereference --exclude={'*.a',include,conda-meta,share/doc,share/man} -cf "$1" -T -
 }
