@@ -5,6 +5,10 @@ FROM ${BASE}
 
 # Sortie asks that client what ~/.ssh/config says.
 RUN command -v ssh || { apt-get update && apt-get install -y --no-install-recommends openssh-client && rm -rf /var/lib/apt/lists/*; }
+# For the kubernetes provider. It may be one minor version older or newer than the cluster.
+ARG KUBECTL=v1.34.3
+ARG TARGETARCH
+ADD --chmod=755 https://dl.k8s.io/release/${KUBECTL}/bin/linux/${TARGETARCH}/kubectl /usr/local/bin/
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/sortie sortie
 
 ADD target/sortie-*.tar.gz /opt/

@@ -31,6 +31,7 @@
         <include>deploy/iam-policy.json</include>
         <include>deploy/worker.env.example</include>
         <include>deploy/systemd/*</include>
+        <include>deploy/kubernetes/*.yaml</include>
       </includes>
       <excludes>
         <exclude>**/target/**</exclude>

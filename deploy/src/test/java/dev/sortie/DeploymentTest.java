@@ -24,6 +24,23 @@ class DeploymentTest {
   }
 
   @Test
+  void manifestsPublishNothingOutsideTheCluster() throws IOException {
+    var objects = new ObjectMapper().createArrayNode();
+    Object kustomization =
+        new Yaml().load(Files.readString(Path.of("kubernetes/kustomization.yaml")));
+    for (JsonNode name : new ObjectMapper().valueToTree(kustomization).get("resources")) {
+      for (Object object :
+          new Yaml().loadAll(Files.readString(Path.of("kubernetes", name.asText())))) {
+        objects.add(new ObjectMapper().<JsonNode>valueToTree(object));
+      }
+    }
+
+    assertThat(objects.findValuesAsText("kind")).contains("Service").doesNotContain("Ingress");
+    assertThat(objects.findValuesAsText("type")).doesNotContain("NodePort", "LoadBalancer");
+    assertThat(objects.toString()).doesNotContain("hostPort", "hostNetwork", "externalIPs");
+  }
+
+  @Test
   void unitsListenOnTheLoopbackAlone() {
     assertThat(Path.of("systemd/sortie-worker.service")).content().contains("--listen 127.0.0.1:");
     assertThat(Path.of("systemd/sortie-server.service")).content().contains("--listen 127.0.0.1:");
