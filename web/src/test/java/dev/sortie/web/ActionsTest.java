@@ -89,6 +89,9 @@ class ActionsTest {
           provider:local, step:beep | setup: [uses: beep]
           provider:slurm, host:me@login | cluster: {provider: slurm, login: login, user: me}
           provider:slurm, provider:local | cluster: {provider: slurm}
+          provider:kubernetes | cluster: {provider: kubernetes, image: i, gpus: 'H100:8', queue: q, devices: {a.example/b: 1}}
+          provider:kubernetes, context:prod, namespace:ml | cluster: {provider: kubernetes, image: i, context: prod, namespace: ml}
+          provider:kubernetes, pod | cluster: {provider: kubernetes, image: i, pod: {serviceAccountName: sortie}}
           provider:farm | cluster: {provider: farm}
           provider:local | setup: [uses: monitor, uses: jupyter]
           """)
