@@ -4,6 +4,7 @@ description: Trains with PyTorch's DDP on several nodes, with TensorBoard beside
 params:
   nodes: 2
   steps: 2000
+  per_run: {default: 0, help: "ends the run after so many steps, for another to resume; 0 for no limit"}
   board_port: {default: 6006, help: TensorBoard's port on the first node}
   environment: {default: /opt/pytorch, help: "the environment that has PyTorch: its folder, or its name in conda"}
 
@@ -33,7 +34,7 @@ steps:
     continue_on_error: true   # on a shared host its port may be taken
   - id: train
     uses: torchrun
-    with: {run: 'python train.py --steps "$steps" --logs "$LOGS" --weights weights.pt'}
+    with: {run: 'python train.py --steps "$steps" --per-run "$per_run" --logs "$LOGS" --weights weights.pt'}
     checkpoint: checkpoints   # it goes on from there after a lost node or a pre-emption
     silence: 10m
     metrics:

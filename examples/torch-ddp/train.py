@@ -36,6 +36,7 @@ def load(path, net, optimizer):
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--steps", type=int, required=True)
+    parser.add_argument("--per-run", type=int, default=0)
     parser.add_argument("--logs", required=True)
     parser.add_argument("--weights", required=True)
     args = parser.parse_args()
@@ -59,7 +60,8 @@ def main():
     signal.signal(signal.SIGTERM, lambda number, _: signals.append(number))
     board = SummaryWriter(args.logs, flush_secs=5) if rank == 0 else None
 
-    for step in range(done + 1, args.steps + 1):
+    last = min(args.steps, done + args.per_run) if args.per_run else args.steps
+    for step in range(done + 1, last + 1):
         # A step's data do not depend on where the training has started.
         torch.manual_seed(step * dist.get_world_size() + rank)
         points, labels = rings(256, device)
@@ -82,6 +84,7 @@ def main():
     # Each rank had other data, so these agree only if the gradients were shared.
     print(f"checksum {sum(weight.sum().item() for weight in net.parameters()):.5f}")
     if board:
+        save(checkpoint, max(done, last), net, optimizer)
         points, labels = rings(4096, device)
         print(f"accuracy: {(net(points).argmax(1) == labels).float().mean():.4f}")
         board.close()

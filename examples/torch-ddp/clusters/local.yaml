@@ -1,0 +1,2 @@
+provider: local
+count: 2
