@@ -153,7 +153,7 @@ record ProviderSpecifics(ClientContext context) {
     var found = new LinkedHashMap<String, Launched>();
     for (Store.Namespace place : context.store().namespaces()) {
       var inventory = new PodInventory(context.store(), context.environment(), place);
-      String where = (place.context() + "/" + place.name()).replaceFirst("^/$", "this cluster");
+      String where = (place.context() + "/" + place.name()).replaceFirst("^/$", "this namespace").replaceFirst("^/", "");
       try {
         inventory.items().stream()
             .collect(groupingBy(PodInventory.Item::runKey))
