@@ -6,6 +6,7 @@
 @param Boolean byTime
 !{var run = page.run();}
 !{var cost = page.cost();}
+!{var launch = run.launch();}
 !{var figures = run.figures().stream().filter(it -> it.vars().equals(run.vars())).toList();}
 @template.run.frame(page = page, tab = "overview", content = @`
   @template.run.troubles(page = page)
@@ -21,6 +22,12 @@
     @endif
     @if(cost != null)
       <div><dt>${run.hasMachines() ? "Cost so far" : "Cost"}</dt><dd>${Words.cost(cost)}</dd></div>
+    @endif
+    @if(launch != null)
+      <div><dt>Zone</dt><dd>${launch.zone()} <small>@if(launch.dollarsPerHour() != null)${Words.dollars(launch.dollarsPerHour())} an hour@endif@if(launch.spotNodes() > 0) with ${launch.spotNodes()} on spot@endif</small></dd></div>
+    @endif
+    @if(launch != null && launch.budget() != null)
+      <div><dt>Budget</dt><dd>${Words.dollars(launch.budget())} @if(run.hasMachines() && launch.budgetDeadline() != null)<small>runs out @template.ui.time(at = launch.budgetDeadline())</small>@endif</dd></div>
     @endif
     @if(run.hasMachines() && run.deadline() != null)
       <div><dt>Deadline</dt><dd>@template.ui.time(at = run.deadline())</dd></div>

@@ -51,8 +51,9 @@ class ProviderRulesTest {
   }
 
   /**
-   * The session and the two adapters have the activities of format 1, and the client's one class
-   * has gc. The server's {@code JobNeeds} must see each setting that a runner needs leave for.
+   * The session and the two adapters have the activities of format 1, and the client's two classes
+   * have gc and offers. The server's {@code JobNeeds} must see each setting that a runner needs
+   * leave for.
    */
   @Test
   void onlyAProviderAndItsReaderKnowItsClasses() {
@@ -66,7 +67,7 @@ class ProviderRulesTest {
             "dev.sortie.workflow.frozen")
         .and()
         .haveNameNotMatching(
-            ".*\\.(Capacity|Session|ClusterAdapter|KeeperAdapter|ProviderSpecifics|ClassArchiveWarmup|InProcessWorker|JobNeeds)")
+            ".*\\.(Capacity|Session|ClusterAdapter|KeeperAdapter|ProviderSpecifics|OffersClient|ClassArchiveWarmup|InProcessWorker|JobNeeds)")
         .should()
         .dependOnClassesThat()
         .haveNameMatching(

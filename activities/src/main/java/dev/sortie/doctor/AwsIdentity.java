@@ -52,7 +52,7 @@ public final class AwsIdentity {
   /**
    * For a name that does not resolve, the SDK's own message is three sentences that lack the name.
    */
-  static String noAnswer(SdkClientException failure) {
+  public static String noAnswer(SdkClientException failure) {
     Throwable telling =
         Throwables.getCausalChain(failure).stream()
             .filter(UnknownHostException.class::isInstance)
@@ -61,7 +61,8 @@ public final class AwsIdentity {
     return "no answer: %s. Check the network and AWS_ENDPOINT_URL.".formatted(telling.getMessage());
   }
 
-  private static boolean isSetUp(Map<String, String> environment) {
+  /** Whether the shell has credentials that can be found without asking the network. */
+  public static boolean isSetUp(Map<String, String> environment) {
     return environment.containsKey("AWS_ACCESS_KEY_ID")
         || environment.containsKey("AWS_PROFILE")
         || Files.exists(Home.userHome(environment).resolve(".aws"));

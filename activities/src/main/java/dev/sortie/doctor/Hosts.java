@@ -26,6 +26,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import software.amazon.awssdk.core.exception.SdkException;
 
@@ -39,13 +40,15 @@ public final class Hosts {
    */
   public static List<Finding> examine(Job job, Map<String, String> environment, Home home) {
     var run = new RunRef("doctor", "doctor", null);
+    var notices = new CopyOnWriteArrayList<String>();
     var provider =
         OpenProvider.of(
             job.cluster(),
-            new RunContext(run, job.cluster().count(), environment, home, () -> job, text -> {}));
+            new RunContext(run, job.cluster().count(), environment, home, () -> job, notices::add));
     try {
       Allocation plan = provider.ask(Provider::plan);
       var findings = new ArrayList<Finding>();
+      notices.stream().distinct().forEach(text -> findings.add(Finding.note("cluster", text)));
       provider.ask(it -> it.check(plan)).forEach(it -> findings.add(finding(it)));
       findings.addAll(nodes(job, provider.provider(), provider.ask(it -> it.observe(plan))));
       return findings;

@@ -118,9 +118,12 @@ public final class Acquisition {
     }
     noteAbsent().forEach(node -> known.put(node.rank(), node));
     List<ClusterNode> nodes = List.copyOf(known.values());
+    boolean moved = spec.machines().mayMove() && nodes.size() > 1 && arrived.size() == nodes.size();
     // Where all go with one, or only a container has gone, a replacement says nothing against a
     // host.
-    if (!spec.machines().areReplacedTogether() && !wanted.provider().has(Capability.CONTAINER)) {
+    if (!moved
+        && !spec.machines().areReplacedTogether()
+        && !wanted.provider().has(Capability.CONTAINER)) {
       noteReplaced(greeted, nodes);
     }
     session.folder().save(nodes);

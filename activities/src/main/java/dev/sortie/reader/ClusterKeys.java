@@ -253,9 +253,9 @@ public final class ClusterKeys {
       List.of(
           new Key(
               "region",
-              TEXT,
+              LIST,
               "`AWS_REGION`, `AWS_DEFAULT_REGION`, then the profile's",
-              "Such as `us-east-1`"),
+              "Such as `us-east-1`. Of a list, a launch takes [the cheapest](offers.md#the-order-of-a-launch) that has capacity"),
           new Key(
               "profile",
               TEXT,
@@ -319,6 +319,23 @@ public final class ClusterKeys {
   /** For a launch as a whole. */
   public static final List<Key> LAUNCH =
       List.of(
+          new Key(
+              "gpus",
+              LIST,
+              "",
+              "In place of `instance_type`: launch [the cheapest type](offers.md) with these GPUs, such as `4` or `H100:8`. A list is an order of preference"),
+          new Key(
+              "max_price",
+              TEXT,
+              "no limit",
+              "[The most dollars an hour](offers.md#a-limit-on-the-price) for the whole cluster"),
+          new Key(
+              "budget",
+              TEXT,
+              "no limit",
+              "[The most dollars](offers.md#a-budget) that a run spends on its instances"),
+          new Key(
+              "launch_tags", MAP, "", "[Tags](ec2.md#what-is-left) for all that the launch makes"),
           new Key("zones", LIST, "all, by name", "Zones' names or ids, in the order to try them"),
           new Key(
               "subnet",

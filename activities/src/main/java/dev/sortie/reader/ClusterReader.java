@@ -310,7 +310,9 @@ final class ClusterReader {
   }
 
   private static Provider likely(Section cluster) {
-    if (!Collections.disjoint(cluster.keys(), words("instance_ids instance_type tags region"))) {
+    if (!Collections.disjoint(
+        cluster.keys(),
+        words("instance_ids instance_type tags region max_price budget launch_tags"))) {
       return Provider.EC2;
     }
     if (!Collections.disjoint(cluster.keys(), words("login partition job_id sbatch_args"))) {

@@ -1,5 +1,6 @@
 package dev.sortie.reader;
 
+import dev.sortie.job.Gpus;
 import dev.sortie.job.Machines;
 import dev.sortie.job.Pool;
 import dev.sortie.job.Surroundings;
@@ -30,8 +31,7 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
   private static final Duration CONNECT_TIMEOUT = Duration.ofMinutes(25);
 
   private static final String OCTET = "(25[0-5]|2[0-4]\\d|1?\\d?\\d)";
-  private static final TextFormat REGION =
-      new TextFormat("[a-z][a-z-]*-\\d+", "a region such as us-east-1");
+
   private static final TextFormat ZONE =
       new TextFormat("[a-z][a-z0-9-]*(\\d[a-z]|-az\\d+)", "a zone such as us-east-1a or use1-az4");
   private static final TextFormat SUBNET =
@@ -52,7 +52,9 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
     List<Section> sections =
         Stream.concat(Stream.of(cluster), groups.stream().flatMap(it -> it.keys().stream()))
             .toList();
-    Pool base = PoolReader.read(cluster, PoolReader.PLAIN, count);
+    List<Gpus> gpus = SharingReader.gpus(cluster);
+    List<String> regions = LaunchTermsReader.regions(cluster);
+    Pool base = PoolReader.read(cluster, gpus, count);
     List<Pool> pools =
         sections.size() == 1
             ? List.of(counted || base.tags().isEmpty() ? base : base.withCount(0))
@@ -67,7 +69,7 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
                 .toList();
     var ec2 =
         new Machines.Ec2(
-            REGION.one(cluster, "region").orElse(null),
+            regions.stream().findFirst().orElse(null),
             cluster.getUnlessEmpty("profile").flatMap(Field::text).orElse(null),
             instanceIds,
             pools,
@@ -85,15 +87,32 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
             cluster
                 .getUnlessEmpty("capacity_wait")
                 .flatMap(it -> it.as(Scalars::duration))
-                .orElse(Duration.ZERO));
+                .orElse(Duration.ZERO),
+            regions.stream().skip(1).toList(),
+            LaunchTermsReader.dollars(cluster, "max_price"),
+            LaunchTermsReader.dollars(cluster, "budget"),
+            LaunchTermsReader.tags(cluster));
+    // Beside the cluster's GPUs, a group may have a type of its own.
     List<String> sources =
-        SOURCES.stream().filter(key -> sections.stream().anyMatch(it -> uses(it, key))).toList();
-    if (sources.size() > 1) {
+        Stream.concat(
+                gpus.isEmpty() ? Stream.empty() : Stream.of("gpus"),
+                SOURCES.stream()
+                    .filter(
+                        key -> gpus.isEmpty() || !key.equals("instance_type") || uses(cluster, key))
+                    .filter(key -> sections.stream().anyMatch(it -> uses(it, key))))
+            .toList();
+    if (sources.equals(List.of("gpus", "instance_type"))) {
+      cluster.refuse(
+          "has both \"gpus\" and \"instance_type\". The GPUs choose the type: keep one.");
+    } else if (sources.size() > 1) {
       cluster.refuse(
           "has both \"%s\" and \"%s\". Its instances are all named, all found or all launched: keep one."
               .formatted(sources.get(0), sources.get(1)));
     } else if (sources.isEmpty()) {
+      boolean wrongGpus =
+          cluster.mentions("gpus") && cluster.get("gpus").filter(Ec2Reader::asksForNone).isEmpty();
       if (!mayLackSource
+          && !wrongGpus
           && SOURCES.stream()
               .noneMatch(
                   key ->
@@ -102,15 +121,17 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
                               it ->
                                   it.mentions(key)
                                       && (!it.has(key) || key.equals("instance_ids"))))) {
-        cluster.refuse("names no instances. Add \"instance_type\", \"instance_ids\" or \"tags\".");
+        cluster.refuse(
+            "names no instances. Add \"gpus\", \"instance_type\", \"instance_ids\" or \"tags\".");
       }
     } else {
       checkGroups(sources.get(0), groups);
-      if (sources.contains("instance_type")) {
+      if (sources.contains("instance_type") || sources.contains("gpus")) {
         checkLaunch(ec2);
       } else {
         checkExisting(ec2, sections);
       }
+      LaunchTermsReader.checkRegions(ec2, cluster);
     }
     return ec2;
   }
@@ -128,6 +149,15 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
   }
 
   private void checkLaunch(Machines.Ec2 ec2) {
+    if (ec2.budget() != null && uses(cluster, "name")) {
+      cluster.reject(
+          "budget",
+          "is for one run, and a named cluster goes on billing after it. Use \"max_price\" and \"max_duration\".");
+    }
+    if (!ec2.gpus().isEmpty() && ec2.pools().stream().anyMatch(pool -> pool.types().size() > 1)) {
+      cluster.reject(
+          "gpus", "chooses among types, so a group beside it may have only one \"instance_type\".");
+    }
     if (ec2.release() == Machines.Release.STOP
         && ec2.pools().stream().anyMatch(pool -> pool.spot() != Pool.Spot.FALSE)) {
       cluster.reject(
@@ -183,6 +213,11 @@ record Ec2Reader(Section cluster, MachinesReader machines, boolean mayLackSource
     return text.filter(it -> it.strip().equalsIgnoreCase("never")).isPresent()
         ? null
         : text.flatMap(it -> field.flatMap(Field::limit)).orElse(IDLE_TIMEOUT);
+  }
+
+  private static boolean asksForNone(Field gpus) {
+    return gpus.items().stream()
+        .allMatch(it -> it.isEmpty() || it.text().filter("0"::equals).isPresent());
   }
 
   private static boolean uses(Section section, String key) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the keys that name machines, and those for logging in to them. */
 final class MachinesReader {
@@ -68,7 +69,8 @@ final class MachinesReader {
         .get("instance_ids")
         .filter(
             field ->
-                !field.items().isEmpty() || !(cluster.has("instance_type") || cluster.has("tags")))
+                !field.items().isEmpty()
+                    || Stream.of("instance_type", "tags", "gpus").noneMatch(cluster::has))
         .flatMap(field -> machines(field, names(field, MachinesReader::objectionToId)));
   }
 

@@ -1,5 +1,6 @@
 package dev.sortie.reader;
 
+import dev.sortie.job.Gpus;
 import dev.sortie.job.Pool;
 import dev.sortie.settings.Scalars;
 import java.util.List;
@@ -9,8 +10,6 @@ import java.util.TreeMap;
 /** Reads the keys that say what EC2 instances are like. A group's outrank the cluster's. */
 final class PoolReader {
   static final List<String> KEYS = Key.names(ClusterKeys.INSTANCES, ClusterKeys.LAUNCHED);
-  static final Pool PLAIN =
-      new Pool(0, Map.of(), List.of(), null, null, false, Pool.Spot.FALSE, null, null, null);
 
   private static final TextFormat TYPE =
       new TextFormat("[a-z][a-z0-9-]*\\.[a-z0-9-]+", "an instance type such as p5.48xlarge");
@@ -23,6 +22,15 @@ final class PoolReader {
   private static final int LARGEST_DISK_GB = 65_536;
 
   private PoolReader() {}
+
+  /** The cluster's own keys. */
+  static Pool read(Section cluster, List<Gpus> gpus, int count) {
+    return read(
+        cluster,
+        new Pool(
+            0, Map.of(), List.of(), null, null, false, Pool.Spot.FALSE, null, null, null, gpus),
+        count);
+  }
 
   static Pool read(Section keys, Pool base, int count) {
     var tags = new TreeMap<>(base.tags());
@@ -46,7 +54,8 @@ final class PoolReader {
             PROFILE.one(keys, "iam_profile").orElse(base.iamProfile()),
             keys.getUnlessEmpty("price_per_hour")
                 .flatMap(it -> it.as(PoolReader::price))
-                .orElse(base.pricePerHour()));
+                .orElse(base.pricePerHour()),
+            types.isEmpty() ? base.gpus() : List.of());
     if (pool.reservation() != null && pool.spot() != Pool.Spot.FALSE) {
       keys.get("spot")
           .or(() -> keys.get("capacity_reservation"))
@@ -54,6 +63,15 @@ final class PoolReader {
               it ->
                   it.refuseKey(
                       "cannot be used so: a reservation holds no spot instances. Keep one of the two."));
+    }
+    if (!pool.gpus().isEmpty()) {
+      for (String key : List.of("price_per_hour", "capacity_reservation")) {
+        if (keys.getUnlessEmpty(key).isPresent()) {
+          keys.reject(
+              key,
+              "is for one instance type, and \"gpus\" may choose any. Use \"instance_type\" with it.");
+        }
+      }
     }
     return pool;
   }
@@ -66,7 +84,8 @@ final class PoolReader {
             .replaceFirst("(?i)^(no|off)$", "false"));
   }
 
-  private static double price(String text) {
+  /** In dollars, with or without the sign. */
+  static double price(String text) {
     double price = Scalars.number(text.replaceFirst("^\\s*\\$", ""));
     if (price < 0) {
       throw new IllegalArgumentException("must not be negative");

@@ -7,6 +7,7 @@ import dev.sortie.job.Job;
 import dev.sortie.run.AllocationHandle.Rate;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.Json;
+import dev.sortie.run.LaunchRecord;
 import dev.sortie.run.Phase;
 import dev.sortie.run.RunRecord;
 import dev.sortie.store.internal.LogTimes;
@@ -41,6 +42,7 @@ public final class RunFolder {
 
   private static final String ACCEPTED = "accepted";
   private static final String COST = "cost.json";
+  private static final String LAUNCH = "launch.json";
   private static final String FIRST_RUN = "first-run";
   private static final String FOUND = "found";
   private static final String LAUNCHED_BY = "launched-by";
@@ -269,6 +271,17 @@ public final class RunFolder {
       }
     } catch (StoreFailure e) {
       LoggerFactory.getLogger(RunFolder.class).warn("{}; not recorded: {}", e.getMessage(), rate);
+    }
+  }
+
+  /** Empty unless its machines were launched. */
+  public Optional<LaunchRecord> launch() {
+    return medium.read(root.resolve(LAUNCH), LaunchRecord.class);
+  }
+
+  public void save(LaunchRecord launch) {
+    if (!launch().equals(Optional.of(launch))) {
+      medium.write(root.resolve(LAUNCH), launch, false);
     }
   }
 

@@ -73,7 +73,7 @@ public record WholeRecords(Store store) {
   }
 
   RunRecord of(RunRecord given) {
-    RunRecord record = new RunPhases(store).addTo(withResults(given));
+    RunRecord record = withLaunch(new RunPhases(store).addTo(withResults(given)));
     RunRecord outline = record.outline();
     Instant end = record.ended();
     List<StepRecord> steps =
@@ -88,6 +88,13 @@ public record WholeRecords(Store store) {
             .filter(step -> step.isSweep() && !shown.contains(step.id()))
             .toList(),
         record.runs().stream().map(child -> child(record, child)).toList());
+  }
+
+  /** The final record has it already, and only instances have a type. */
+  private RunRecord withLaunch(RunRecord run) {
+    return run.launch() != null || run.nodes().stream().allMatch(it -> it.instanceType().isEmpty())
+        ? run
+        : store.folder(run.ref()).launch().map(run::withLaunch).orElse(run);
   }
 
   private RunRecord child(RunRecord parent, RunRecord child) {

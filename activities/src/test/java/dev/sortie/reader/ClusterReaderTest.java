@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
+import dev.sortie.job.Pool;
 import dev.sortie.job.Surroundings;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -114,7 +115,18 @@ class ClusterReaderTest {
                 null,
                 null,
                 List.of("i-0b", "i-0a"),
-                List.of(PoolReader.PLAIN.withCount(2)),
+                List.of(
+                    new Pool(
+                        2,
+                        Map.of(),
+                        List.of(),
+                        null,
+                        null,
+                        false,
+                        Pool.Spot.FALSE,
+                        null,
+                        null,
+                        null)),
                 new Surroundings(List.of(), List.of(), List.of(), null, List.of(), null),
                 Machines.Connect.PUBLIC,
                 new Machines.Login(null, null, null, List.of(), Duration.ofMinutes(25)),

@@ -3,9 +3,11 @@ package dev.sortie.cli;
 import dev.sortie.client.JobsClient;
 import dev.sortie.client.SortieClient;
 import dev.sortie.job.Iteration;
+import dev.sortie.job.Job;
 import dev.sortie.metrics.Lines;
 import dev.sortie.reader.JobException;
 import dev.sortie.view.Plan;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -13,7 +15,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "check",
-    description = "Validate a job and print its plan. Needs no engine and no cloud.")
+    description =
+        "Validate a job and print its plan. Needs no engine; asks AWS only for the likely cost of a launch.")
 final class CheckCommand implements Callable<Integer> {
   @Parameters(paramLabel = "JOB", description = "The job file.")
   String file;
@@ -25,6 +28,8 @@ final class CheckCommand implements Callable<Integer> {
   public Integer call() throws JobException {
     SortieClient sortie = ShellClient.open();
     JobsClient.CheckedJob checked = sortie.jobs().check(reading.request(file).withSteps(steps.ids));
+    Job first = checked.jobs().get(0);
+    Optional<String> cost = sortie.offers().likelyCost(first);
     if (checked.matrix()) {
       System.out.printf(
           "A matrix of %s runs, %s at a time:%n", checked.jobs().size(), checked.maxParallel());
@@ -33,7 +38,7 @@ final class CheckCommand implements Callable<Integer> {
           .forEach(one -> System.out.println("  " + Lines.plain(Iteration.label(one.vars()))));
       System.out.printf("%nThe first of them:%n");
     }
-    System.out.print(Plan.of(checked.jobs().get(0)));
+    System.out.print(Plan.of(first, cost));
     for (String name : checked.unsetSecrets()) {
       System.err.printf(
           "The secret %s is not set %s; a run needs it.%n",

@@ -66,6 +66,7 @@ public final class Main {
           DownCommand.class,
           ClustersCommand.class,
           QueueCommand.class,
+          OffersCommand.class,
           CostCommand.class,
           GcCommand.class,
           DashboardCommand.class,

@@ -11,6 +11,7 @@ import dev.sortie.settings.ConfiguredProvider;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The table of what a job would do, for {@code sortie check}. */
@@ -25,6 +26,11 @@ public final class Plan {
   }
 
   public static String of(Job job) {
+    return of(job, Optional.empty());
+  }
+
+  /** With a sentence on what its machines are likely to cost. */
+  public static String of(Job job, Optional<String> cost) {
     var head = new Table();
     head.row("job", job.name());
     head.row("cluster", cluster(job));
@@ -34,6 +40,11 @@ public final class Plan {
     if (job.cluster().maxDuration() != null) {
       head.row("at most", Durations.format(job.cluster().maxDuration()));
     }
+    cost.ifPresent(text -> head.row("cost", text));
+    job.cluster()
+        .machines()
+        .spendingLimit()
+        .ifPresent(it -> head.row("budget", Summary.dollars(it)));
     job.params().forEach((name, value) -> head.row("param", name + "=" + shortened(value)));
     var upload = UploadPatterns.of(job.upload());
     upload.from().forEach(pattern -> head.row("upload", pattern));

@@ -10,6 +10,7 @@ import dev.sortie.results.internal.CauseLines;
 import dev.sortie.rules.Gates;
 import dev.sortie.run.CheckpointRecord;
 import dev.sortie.run.Cost;
+import dev.sortie.run.LaunchRecord;
 import dev.sortie.run.Phase;
 import dev.sortie.run.Progress;
 import dev.sortie.run.RunRecord;
@@ -77,8 +78,29 @@ public final class Summary {
             : "; its deadline is " + clock(run.deadline()))
         + (run.cost() == null ? "" : "; " + cost(run.cost()))
         + "\n"
+        + launch(run)
         + phase(run)
         + removal(run.removed());
+  }
+
+  private static String launch(RunRecord run) {
+    LaunchRecord it = run.launch();
+    if (it == null) {
+      return "";
+    }
+    return "Launched in "
+        + it.zone()
+        + (it.spotNodes() == 0
+            ? ""
+            : ", %s of %s on spot".formatted(it.spotNodes(), run.nodes().size()))
+        + (it.dollarsPerHour() == null
+            ? ""
+            : ", at %s an hour".formatted(dollars(it.dollarsPerHour())))
+        + (it.budget() == null ? "" : ", with a budget of " + dollars(it.budget()))
+        + (it.budgetDeadline() == null || !run.hasMachines()
+            ? ""
+            : " that lasts until " + clock(it.budgetDeadline()))
+        + "\n";
   }
 
   private static String removal(@Nullable Instant at) {

@@ -17,6 +17,7 @@ import dev.sortie.client.internal.Requests.Regions;
 import dev.sortie.client.internal.Requests.Remove;
 import dev.sortie.client.internal.Requests.Report;
 import dev.sortie.client.internal.Requests.Results;
+import dev.sortie.client.internal.Requests.WantedGpus;
 import dev.sortie.doctor.Finding;
 import dev.sortie.engine.EngineFailure;
 import dev.sortie.engine.Schedules;
@@ -173,6 +174,16 @@ final class RemoteClient extends SortieClient {
       @Override
       public MachineHistory history(String identity, int last) {
         return server.to(Api.NODES).ask(new Recent(identity, last)).machines().get(0);
+      }
+    };
+  }
+
+  @Override
+  public OffersClient offers() {
+    return new OffersClient(context) {
+      @Override
+      public Offers list(String gpus, int count, List<String> regions) {
+        return server.to(Api.OFFERS).ask(new WantedGpus(gpus, count, regions));
       }
     };
   }

@@ -106,6 +106,10 @@ public class SortieClient implements AutoCloseable {
     return new CostsClient(context);
   }
 
+  public OffersClient offers() {
+    return new OffersClient(context);
+  }
+
   public ClustersClient clusters() {
     return new ClustersClient(context);
   }

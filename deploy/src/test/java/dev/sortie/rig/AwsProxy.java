@@ -82,6 +82,11 @@ public final class AwsProxy implements AutoCloseable {
       return tags;
     }
 
+    /** That it is signed for. */
+    public String region() {
+      return header("Authorization").replaceFirst(".*Credential=(?:[^/]*/){2}([^/]*).*", "$1");
+    }
+
     /** Empty if it has none. */
     String header(String name) {
       return Objects.toString(exchange.getRequestHeaders().getFirst(name), "");
@@ -249,12 +254,17 @@ public final class AwsProxy implements AutoCloseable {
 
   private Map<String, String> tagsInMoto(String id) {
     synchronized (client) {
-      return moto
-          .ec2()
-          .describeTags(
-              request -> request.filters(Filter.builder().name("resource-id").values(id).build()))
-          .tags()
-          .stream()
+      return Moto.REGIONS.stream()
+          .flatMap(
+              region ->
+                  moto
+                      .ec2(region)
+                      .describeTags(
+                          request ->
+                              request.filters(
+                                  Filter.builder().name("resource-id").values(id).build()))
+                      .tags()
+                      .stream())
           .collect(Collectors.toMap(TagDescription::key, TagDescription::value));
     }
   }

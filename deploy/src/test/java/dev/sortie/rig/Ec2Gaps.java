@@ -12,7 +12,8 @@ import java.util.function.Function;
 public final class Ec2Gaps implements AwsProxy.Layer {
   public static final String OWN_ADDRESS = "203.0.113.7";
 
-  private final String deepLearningImage;
+  private final Moto moto;
+  private final Map<String, String> images = new HashMap<>();
   private final Map<String, Launch> byTokenAndSubnet = new HashMap<>();
   private final Map<String, Call> living = new HashMap<>();
   private final Map<String, Map<String, String>> placementGroups = new TreeMap<>();
@@ -24,11 +25,18 @@ public final class Ec2Gaps implements AwsProxy.Layer {
   private record Launch(Map<String, String> params, Reply reply) {}
 
   public Ec2Gaps(Moto moto) {
-    deepLearningImage = moto.image("Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 24.04)");
+    this.moto = moto;
+    deepLearningImage();
   }
 
   public String deepLearningImage() {
-    return deepLearningImage;
+    return image(Moto.REGION);
+  }
+
+  private synchronized String image(String region) {
+    return images.computeIfAbsent(
+        region,
+        it -> moto.image("Deep Learning Base OSS Nvidia Driver GPU AMI (Ubuntu 24.04)", it));
   }
 
   /** From now on a new instance is unknown to this many calls that look for it. */
@@ -54,7 +62,7 @@ public final class Ec2Gaps implements AwsProxy.Layer {
 
   @Override
   public synchronized Reply handle(Call call, Function<Call, Reply> next) {
-    String group = call.params().get("GroupName");
+    String group = call.region() + " " + call.params().get("GroupName");
     return switch (call.action()) {
       case "/checkip" -> new Reply(200, OWN_ADDRESS + "\n");
       case "GetProducts" ->
@@ -63,7 +71,8 @@ public final class Ec2Gaps implements AwsProxy.Layer {
               "{\"PriceList\": [\"{\\\"terms\\\": {\\\"OnDemand\\\": {\\\"a\\\": {\\\"priceDimensions\\\": {\\\"b\\\": {\\\"pricePerUnit\\\": {\\\"USD\\\": \\\"31.25\\\"}}}}}}}\"]}");
       case "GetParameter" ->
           call.body().contains("/aws/service/deeplearning/ami/x86_64/")
-              ? new Reply(200, "{\"Parameter\": {\"Value\": \"%s\"}}".formatted(deepLearningImage))
+              ? new Reply(
+                  200, "{\"Parameter\": {\"Value\": \"%s\"}}".formatted(image(call.region())))
               : next.apply(call);
       case "RunInstances" -> launch(call, next);
       case "DescribeInstances" -> Xml.withoutInstances(next.apply(call), this::unlisted);
@@ -75,7 +84,7 @@ public final class Ec2Gaps implements AwsProxy.Layer {
       }
       case "DeleteKeyPair" -> next.apply(byKeyName(call));
       case "DeleteSecurityGroup" ->
-          inUse(call.params().get("GroupId"))
+          inUse(call.region() + " " + call.params().get("GroupId"))
               ? Reply.error(400, "DependencyViolation")
               : next.apply(call);
       case "CreatePlacementGroup" ->
@@ -105,7 +114,7 @@ public final class Ec2Gaps implements AwsProxy.Layer {
               ? earlier.reply()
               : Reply.error(400, "IdempotentInstanceTerminated");
     }
-    if (!placementGroups.keySet().containsAll(call.all("Placement.GroupName"))) {
+    if (!placementGroups.keySet().containsAll(inItsRegion(call, "Placement.GroupName"))) {
       return Reply.error(400, "InvalidPlacementGroup.Unknown");
     }
     Reply reply =
@@ -148,17 +157,19 @@ public final class Ec2Gaps implements AwsProxy.Layer {
   }
 
   private Reply describePlacementGroups(Call call) {
-    List<String> names = call.all("GroupName.*");
+    List<String> names = inItsRegion(call, "GroupName.*");
     if (!placementGroups.keySet().containsAll(names)) {
       return Reply.error(400, "InvalidPlacementGroup.Unknown");
     }
     var items = new StringBuilder();
     placementGroups.forEach(
         (name, tags) -> {
-          if ((names.isEmpty() || names.contains(name))
+          if (name.startsWith(call.region() + " ")
+              && (names.isEmpty() || names.contains(name))
               && tags.values().containsAll(call.all("Filter.*Value.*"))) {
             items.append(
-                "<item><groupName>%s</groupName><state>available</state><tagSet>".formatted(name));
+                "<item><groupName>%s</groupName><state>available</state><tagSet>"
+                    .formatted(name.split(" ", 2)[1]));
             tags.forEach(
                 (key, value) ->
                     items.append(
@@ -169,6 +180,11 @@ public final class Ec2Gaps implements AwsProxy.Layer {
     return Reply.ok(call, "<placementGroupSet>" + items + "</placementGroupSet>");
   }
 
+  /** A group's name holds only in its region. */
+  private static List<String> inItsRegion(Call call, String params) {
+    return call.all(params).stream().map(name -> call.region() + " " + name).toList();
+  }
+
   private boolean unlisted(String id) {
     return unlistedFor.merge(id, -1, Integer::sum) >= 0;
   }
@@ -177,7 +193,7 @@ public final class Ec2Gaps implements AwsProxy.Layer {
     return living.values().stream()
         .anyMatch(
             call ->
-                call.all("Placement.GroupName|NetworkInterface.*SecurityGroupId.*")
+                inItsRegion(call, "Placement.GroupName|NetworkInterface.*SecurityGroupId.*")
                     .contains(group));
   }
 }

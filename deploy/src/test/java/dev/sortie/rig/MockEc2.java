@@ -44,7 +44,14 @@ public record MockEc2(Lab lab, Moto moto, AwsProxy proxy, Ec2Gaps gaps, Power po
 
   /** The states of a run's instances, those that are terminated left out. */
   public List<String> states(String run) {
-    return moto.ec2().describeInstances(request -> request.filters(of(run))).reservations().stream()
+    return Moto.REGIONS.stream()
+        .flatMap(
+            region ->
+                moto
+                    .ec2(region)
+                    .describeInstances(request -> request.filters(of(run)))
+                    .reservations()
+                    .stream())
         .flatMap(reservation -> reservation.instances().stream())
         .map(instance -> instance.state().nameAsString())
         .filter(state -> !state.equals("terminated"))
@@ -54,18 +61,18 @@ public record MockEc2(Lab lab, Moto moto, AwsProxy proxy, Ec2Gaps gaps, Power po
   /** Everything of a run that is still there. */
   public List<String> leftOf(String run) {
     var left = new ArrayList<>(states(run));
-    moto.ec2()
-        .describeSecurityGroups(request -> request.filters(of(run)))
-        .securityGroups()
-        .forEach(it -> left.add(it.groupId()));
-    moto.ec2()
-        .describeKeyPairs(request -> request.filters(of(run)))
-        .keyPairs()
-        .forEach(it -> left.add(it.keyName()));
-    moto.ec2()
-        .describeAddresses(request -> request.filters(of(run)))
-        .addresses()
-        .forEach(it -> left.add(it.allocationId()));
+    for (String region : Moto.REGIONS) {
+      var ec2 = moto.ec2(region);
+      ec2.describeSecurityGroups(request -> request.filters(of(run)))
+          .securityGroups()
+          .forEach(it -> left.add(it.groupId()));
+      ec2.describeKeyPairs(request -> request.filters(of(run)))
+          .keyPairs()
+          .forEach(it -> left.add(it.keyName()));
+      ec2.describeAddresses(request -> request.filters(of(run)))
+          .addresses()
+          .forEach(it -> left.add(it.allocationId()));
+    }
     left.addAll(gaps.placementGroups(run));
     return left;
   }

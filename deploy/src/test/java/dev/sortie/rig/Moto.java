@@ -19,6 +19,9 @@ import software.amazon.awssdk.services.ssm.SsmClient;
 public final class Moto implements AutoCloseable {
   public static final String REGION = "us-east-1";
 
+  /** Those that tests launch in. */
+  public static final List<String> REGIONS = List.of(REGION, "us-west-2");
+
   private final MotoServer server = MotoServer.take();
   private final Map<String, String> variables;
   private final Aws aws;
@@ -65,6 +68,10 @@ public final class Moto implements AutoCloseable {
     return ec2;
   }
 
+  public Ec2Client ec2(String region) {
+    return region.equals(REGION) ? ec2 : new Aws(variables, region, null).ec2();
+  }
+
   public S3Client s3() {
     return aws.s3();
   }
@@ -98,8 +105,12 @@ public final class Moto implements AutoCloseable {
 
   /** A copy of one of moto's own, since one that is registered gets no architecture. */
   public String image(String name) {
-    return ec2.copyImage(
-            request -> request.name(name).sourceRegion(REGION).sourceImageId("ami-785db401"))
+    return image(name, REGION);
+  }
+
+  String image(String name, String region) {
+    return ec2(region)
+        .copyImage(request -> request.name(name).sourceRegion(REGION).sourceImageId("ami-785db401"))
         .imageId();
   }
 

@@ -12,9 +12,9 @@ import java.util.function.Supplier;
 final class Permissions {
   private static final String ACCOUNT = "123456789012";
   private static final String ON_NO_RESOURCE =
-      "ec2:Describe(Addresses|CapacityReservations|Images|InstanceTypeOfferings|InstanceTypes"
+      "ec2:Describe(Addresses|AvailabilityZones|CapacityReservations|Images|InstanceTypeOfferings|InstanceTypes"
           + "|Instances|KeyPairs|PlacementGroups|RouteTables|SecurityGroups|SpotPriceHistory"
-          + "|Subnets|Volumes|Vpcs)|pricing:GetProducts";
+          + "|Subnets|Volumes|Vpcs)|ec2:GetSpotPlacementScores|pricing:GetProducts";
 
   private final ApiRequest request;
   private final Function<String, Map<String, String>> tagsOf;

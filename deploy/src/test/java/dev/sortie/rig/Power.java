@@ -28,6 +28,7 @@ public final class Power implements AwsProxy.Layer, AutoCloseable {
   private final ScheduledExecutorService watcher = Executors.newSingleThreadScheduledExecutor();
   private final Map<String, Integer> nodes = new HashMap<>();
   private final Set<String> seen = new HashSet<>();
+  private final Map<String, String> regions = new HashMap<>();
   private final Set<String> on = new HashSet<>();
   private final Map<String, String> keys = new HashMap<>();
   private final Map<String, String> reasons = new HashMap<>();
@@ -68,7 +69,7 @@ public final class Power implements AwsProxy.Layer, AutoCloseable {
     off(id);
     nodes.remove(id);
     gaps.ended(id);
-    moto.ec2().terminateInstances(request -> request.instanceIds(id));
+    moto.ec2(regions.get(id)).terminateInstances(request -> request.instanceIds(id));
   }
 
   @Override
@@ -118,6 +119,7 @@ public final class Power implements AwsProxy.Layer, AutoCloseable {
                 .findFirst()
                 .orElseThrow();
     nodes.put(id, node);
+    regions.put(id, call.region());
     String key = keys.getOrDefault(call.params().get("KeyName"), "");
     if (shared) {
       lab.root(node, "echo '%s' >>~ubuntu/.ssh/authorized_keys".formatted(key));
@@ -156,7 +158,7 @@ public final class Power implements AwsProxy.Layer, AutoCloseable {
       if (!lab.isOn(nodes.get(id))) {
         on.remove(id);
         reasons.put(id, "Client.InstanceInitiatedShutdown");
-        moto.ec2().stopInstances(request -> request.instanceIds(id));
+        moto.ec2(regions.get(id)).stopInstances(request -> request.instanceIds(id));
       }
     }
   }

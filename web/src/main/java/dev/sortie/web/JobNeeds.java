@@ -87,7 +87,7 @@ final class JobNeeds {
 
   private void ofPool(Pool pool) {
     need(Kind.IAM_PROFILE, pool.iamProfile());
-    if (pool.types().isEmpty()) {
+    if (!pool.launches()) {
       need(Kind.EXISTING_INSTANCES, "");
     }
     // A launch's error would show the parameter's value. AWS's own are public.

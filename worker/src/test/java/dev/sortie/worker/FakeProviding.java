@@ -10,6 +10,7 @@ import dev.sortie.api.Transport;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.ec2.internal.CapacitySearch;
 import dev.sortie.cluster.ec2.internal.Ec2State;
+import dev.sortie.cluster.ec2.internal.SpendingLimits;
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Machines;
 import dev.sortie.run.AllocationHandle;
@@ -47,7 +48,7 @@ final class FakeProviding implements ProviderActivities {
 
   @Override
   public AllocationHandle planMachines(RunRef run, ClusterSpec spec) {
-    return open(run, spec).handle(new Ec2State(world.claim(run, spec), null, 0, null).written());
+    return open(run, spec).handle(Ec2State.planned(List.of(world.claim(run, spec))).written());
   }
 
   @Override
@@ -118,7 +119,7 @@ final class FakeProviding implements ProviderActivities {
     return new OpenProvider(ProviderTypes.installed().configure(like), new Instances(run, spec));
   }
 
-  private final class Instances implements Provider, CapacitySearch.Calls {
+  private final class Instances implements Provider, CapacitySearch.Calls, CapacitySearch.RunFacts {
     private final RunRef run;
     private final ClusterSpec spec;
 
@@ -131,7 +132,7 @@ final class FakeProviding implements ProviderActivities {
     public Progress advance(Allocation allocation, Goal goal) throws ClusterFailure {
       Ec2State state = Ec2State.of(allocation);
       if (goal instanceof Goal.Running running) {
-        return new CapacitySearch((Machines.Ec2) spec.machines(), this, clock)
+        return new CapacitySearch((Machines.Ec2) spec.machines(), this, this, clock)
             .advance(state, running);
       }
       return new Progress.Reached(
@@ -165,6 +166,32 @@ final class FakeProviding implements ProviderActivities {
     @Override
     public void retire(Claim claim, String id) {
       world.call("retire");
+    }
+
+    @Override
+    public Claim refresh(Claim claim) {
+      return claim;
+    }
+
+    @Override
+    public void vacate(Claim claim) {
+      world.call("vacate");
+    }
+
+    @Override
+    public boolean tidy(Claim claim) {
+      return true;
+    }
+
+    /** With no budget, so that only the workflow keeps it. */
+    @Override
+    public SpendingLimits limits(Instant now) {
+      return new SpendingLimits((Machines.Ec2) spec.machines(), Optional.empty(), 0, now);
+    }
+
+    @Override
+    public boolean survivesAMove() {
+      return true;
     }
 
     @Override

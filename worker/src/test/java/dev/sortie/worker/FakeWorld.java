@@ -56,6 +56,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   final Map<String, Integer> failures = new ConcurrentHashMap<>();
 
   final List<Placement> placements = new CopyOnWriteArrayList<>();
+  final List<Watch> watches = new CopyOnWriteArrayList<>();
   volatile RunRecord last;
   volatile Claim released;
   final Store store;
@@ -239,6 +240,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   /** Returns at once, since time is not skipped while an activity runs. */
   @Override
   public void watch(Watch machines) {
+    watches.add(machines);
     if (failures.containsKey("watch")) {
       throw ApplicationFailure.newNonRetryableFailure("watch had a bad day", "Fake");
     }

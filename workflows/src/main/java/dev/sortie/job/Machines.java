@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A cluster's provider, with the settings that are that provider's own. */
@@ -54,6 +55,16 @@ public sealed interface Machines {
   /** Whether all are given up to replace one, as the nodes of an allocation are. */
   default boolean areReplacedTogether() {
     return this instanceof Slurm || (this instanceof Kubernetes pods && pods.queue() != null);
+  }
+
+  /** Whether all may be given up to replace one, where it cannot be replaced beside the others. */
+  default boolean mayMove() {
+    return this instanceof Ec2 ec2 && ec2.choosesByPrice();
+  }
+
+  /** The dollars that one run may spend on them. */
+  default Optional<Double> spendingLimit() {
+    return Optional.ofNullable(this instanceof Ec2 ec2 ? ec2.budget() : null);
   }
 
   private static Machines essentials(Machines machines) {
@@ -171,6 +182,9 @@ public sealed interface Machines {
    * @param pools in rank order
    * @param release null to undo what the run did to each instance
    * @param idleTimeout null for never
+   * @param moreRegions those that the job lists after the first
+   * @param maxPrice in dollars an hour for them all; null for no limit
+   * @param budget in dollars for one run; null for no limit
    */
   record Ec2(
       @Nullable String region,
@@ -182,8 +196,45 @@ public sealed interface Machines {
       Login login,
       @Nullable Release release,
       @Nullable Duration idleTimeout,
-      Duration capacityWait)
+      Duration capacityWait,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> moreRegions,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Double maxPrice,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Double budget,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) Map<String, String> launchTags)
       implements Machines {
+    public Ec2 {
+      moreRegions = moreRegions == null ? List.of() : moreRegions;
+      launchTags = launchTags == null ? Map.of() : launchTags;
+    }
+
+    /** In one region, with no limit on the price and no tags of the job's. */
+    public Ec2(
+        @Nullable String region,
+        @Nullable String profile,
+        List<String> instanceIds,
+        List<Pool> pools,
+        Surroundings surroundings,
+        Connect connect,
+        Login login,
+        @Nullable Release release,
+        @Nullable Duration idleTimeout,
+        Duration capacityWait) {
+      this(
+          region,
+          profile,
+          instanceIds,
+          pools,
+          surroundings,
+          connect,
+          login,
+          release,
+          idleTimeout,
+          capacityWait,
+          List.of(),
+          null,
+          null,
+          Map.of());
+    }
 
     public Ec2 with(Login otherLogin, @Nullable Duration otherIdleTimeout) {
       return new Ec2(
@@ -196,11 +247,38 @@ public sealed interface Machines {
           otherLogin,
           release,
           otherIdleTimeout,
-          capacityWait);
+          capacityWait,
+          moreRegions,
+          maxPrice,
+          budget,
+          launchTags);
     }
 
     public boolean launches() {
-      return pools.stream().anyMatch(pool -> !pool.types().isEmpty());
+      return pools.stream().anyMatch(Pool::launches);
+    }
+
+    public int count() {
+      return pools.stream().mapToInt(Pool::count).sum();
+    }
+
+    /** Empty where the job names none. */
+    public List<String> regions() {
+      return Stream.concat(Stream.ofNullable(region), moreRegions.stream()).toList();
+    }
+
+    /** The same for all pools that go by their GPUs; empty if none does. */
+    public List<Gpus> gpus() {
+      return pools.stream().flatMap(pool -> pool.gpus().stream()).distinct().toList();
+    }
+
+    /** Whether a launch tries the cheapest first, and not the zones in their order. */
+    public boolean choosesByPrice() {
+      return !moreRegions.isEmpty() || !gpus().isEmpty();
+    }
+
+    public boolean limitsSpending() {
+      return maxPrice != null || budget != null;
     }
 
     public boolean terminates() {

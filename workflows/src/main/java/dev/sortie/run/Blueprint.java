@@ -1,5 +1,6 @@
 package dev.sortie.run;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,21 @@ public record Blueprint(
   public record Interface(int card, int device, @Nullable String type) {}
 
   /**
+   * What speaks for or against an instance type, besides its price.
+   *
+   * @param preference the place in the job's {@code gpus} or {@code instance_type}
+   * @param spotScores AWS's spot placement scores by zone, from 1 to 10, where known
+   * @param reservedIn the zones where open reservations have room for the pool
+   * @param overQuota whether the on-demand quota is known to have no room for the pool
+   */
+  public record Outlook(
+      int preference,
+      Map<String, Integer> spotScores,
+      List<String> reservedIn,
+      boolean overQuota,
+      boolean overSpotQuota) {}
+
+  /**
    * One instance type.
    *
    * @param efas how many EFA interfaces it is to have
@@ -49,6 +65,7 @@ public record Blueprint(
    * @param interfaces null in a blueprint that has only {@code cards} and {@code efas}
    * @param idleTcpSeconds how long an idle connection is to be tracked; null to leave that to EC2
    * @param tenancy null for the VPC's
+   * @param outlook null unless the job chooses by price
    */
   public record Offer(
       String type,
@@ -64,7 +81,8 @@ public record Blueprint(
       Map<String, Double> spotPrices,
       @Nullable List<Interface> interfaces,
       @Nullable Integer idleTcpSeconds,
-      @Nullable String tenancy) {
+      @Nullable String tenancy,
+      @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Outlook outlook) {
 
     /** With none of the choices that format 1 did not record. */
     public Offer(
@@ -93,7 +111,27 @@ public record Blueprint(
           spotPrices,
           null,
           null,
+          null,
           null);
+    }
+
+    public Offer with(Map<String, Double> latestSpotPrices, @Nullable Outlook latest) {
+      return new Offer(
+          type,
+          image,
+          user,
+          rootDevice,
+          diskGb,
+          cards,
+          efas,
+          zones,
+          block,
+          price,
+          latestSpotPrices,
+          interfaces,
+          idleTcpSeconds,
+          tenancy,
+          latest);
     }
 
     /** EC2 gives such an instance no public address by itself. */
@@ -110,6 +148,10 @@ public record Blueprint(
   public Offer offer(int pool, int choice) {
     List<Offer> types = offers.get(pool);
     return types.get(Math.min(choice, types.size() - 1));
+  }
+
+  public Blueprint withOffers(List<List<Offer>> others) {
+    return new Blueprint(owner, vpc, zones, securityGroups, sshFrom, placementGroup, others);
   }
 
   public Blueprint withSecurityGroup(String id) {

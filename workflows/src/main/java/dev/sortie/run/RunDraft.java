@@ -29,6 +29,7 @@ final class RunDraft {
   List<RunRecord.NodeRecord> replacedNodes;
   List<NodeRegression> nodeRegressions;
   List<String> newBaselines;
+  @Nullable LaunchRecord launch;
 
   RunDraft(RunRecord original) {
     this.original = original;
@@ -53,6 +54,7 @@ final class RunDraft {
     replacedNodes = original.replacedNodes();
     nodeRegressions = original.nodeRegressions();
     newBaselines = original.newBaselines();
+    launch = original.launch();
   }
 
   RunRecord record() {
@@ -87,6 +89,7 @@ final class RunDraft {
         cause,
         replacedNodes,
         nodeRegressions,
-        newBaselines);
+        newBaselines,
+        launch);
   }
 }

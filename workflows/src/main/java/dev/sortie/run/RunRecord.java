@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param cause of a run that has failed
  * @param replacedNodes the bad nodes that {@code recover} has replaced
  * @param newBaselines sentences that say which figures have no history to be compared with, and why
+ * @param launch where its machines were launched. The store adds it for users
  */
 @JsonPropertyOrder({"format", "id", "key", "revision", "job", "status", "cause", "error"})
 public record RunRecord(
@@ -66,7 +67,8 @@ public record RunRecord(
     @Nullable Cause cause,
     @JsonInclude(JsonInclude.Include.NON_EMPTY) List<NodeRecord> replacedNodes,
     List<NodeRegression> nodeRegressions,
-    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> newBaselines) {
+    @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> newBaselines,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable LaunchRecord launch) {
   public static final int FORMAT = 1;
 
   public RunRecord {
@@ -136,7 +138,8 @@ public record RunRecord(
         null,
         List.of(),
         List.of(),
-        List.of());
+        List.of(),
+        null);
   }
 
   /** As the workflows begin it. */
@@ -308,6 +311,12 @@ public record RunRecord(
   public RunRecord withCause(Cause found) {
     var draft = new RunDraft(this);
     draft.cause = found;
+    return draft.record();
+  }
+
+  public RunRecord withLaunch(LaunchRecord noted) {
+    var draft = new RunDraft(this);
+    draft.launch = noted;
     return draft.record();
   }
 

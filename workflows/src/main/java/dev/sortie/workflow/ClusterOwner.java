@@ -3,6 +3,7 @@ package dev.sortie.workflow;
 import static dev.sortie.workflow.internal.Scopes.tell;
 
 import dev.sortie.job.ClusterSpec;
+import dev.sortie.rules.internal.Budget;
 import dev.sortie.run.Estate;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.RunRecord;
@@ -51,6 +52,8 @@ public final class ClusterOwner implements ClusterWorkflow {
   private @Nullable RunRecord outcome;
   private @Nullable Estate inherited;
   private @Nullable Instant deadline;
+  private @Nullable Instant watchedBudgetDeadline;
+  private String overdueError = OVERDUE;
   private boolean extended;
   private boolean releaseAsked;
 
@@ -75,7 +78,8 @@ public final class ClusterOwner implements ClusterWorkflow {
           boolean overdue =
               !awaitInTime(over, null, () -> tell(() -> parent.deadlineMoved(deadline)));
           if (overdue) {
-            tell(() -> parent.clusterFailed(OVERDUE));
+            overdueError = Objects.equals(earliestDeadline(), deadline) ? OVERDUE : OVER_BUDGET;
+            tell(() -> parent.clusterFailed(overdueError));
             Duration more = Optional.ofNullable(order).map(Order::timeToStop).orElse(Duration.ZERO);
             Workflow.await(ClusterSpec.DEADLINE_GRACE.plus(more), over);
           }
@@ -115,24 +119,56 @@ public final class ClusterOwner implements ClusterWorkflow {
   private boolean awaitInTime(
       Supplier<Boolean> condition, @Nullable Instant until, Runnable onExtension) {
     while (!condition.get()) {
-      var limit =
-          Stream.of(deadline, until).filter(Objects::nonNull).min(Comparator.naturalOrder());
-      if (extended) {
+      var limit = earliest(earliestDeadline(), until);
+      Supplier<Boolean> news = () -> condition.get() || extended || hasBudgetDeadlineMoved();
+      if (hasBudgetDeadlineMoved()) {
+        watchedBudgetDeadline = budgetDeadline();
+        if (watch != null) {
+          watchAnew();
+        }
+      } else if (extended) {
         extended = false;
         if (watch != null) {
           watchAnew();
         }
         onExtension.run();
       } else if (limit.isEmpty()) {
-        Workflow.await(() -> condition.get() || extended);
+        Workflow.await(news);
       } else if (limit.get().isAfter(Scopes.now())) {
-        Workflow.await(
-            Duration.between(Scopes.now(), limit.get()), () -> condition.get() || extended);
+        Workflow.await(Duration.between(Scopes.now(), limit.get()), news);
       } else {
         return limit.get().equals(until);
       }
     }
     return true;
+  }
+
+  /** Of {@code max_duration} and {@code budget}. The nodes' timers get this one. */
+  private @Nullable Instant earliestDeadline() {
+    return earliest(deadline, budgetDeadline()).orElse(null);
+  }
+
+  /** It moves whenever the machines' rate does. */
+  private @Nullable Instant budgetDeadline() {
+    Provisioning machines = supply;
+    if (machines == null || order == null) {
+      return null;
+    }
+    Duration timeToStop = Objects.requireNonNullElse(order.timeToStop(), Duration.ZERO);
+    return order
+        .spec()
+        .machines()
+        .spendingLimit()
+        .flatMap(dollars -> machines.deadlineUnder(new Budget(dollars, timeToStop)))
+        .orElse(null);
+  }
+
+  private boolean hasBudgetDeadlineMoved() {
+    return !Objects.equals(watchedBudgetDeadline, budgetDeadline());
+  }
+
+  private static Optional<Instant> earliest(@Nullable Instant one, @Nullable Instant other) {
+    return Stream.of(one, other).filter(Objects::nonNull).min(Comparator.naturalOrder());
   }
 
   private void serve() {
@@ -187,7 +223,7 @@ public final class ClusterOwner implements ClusterWorkflow {
   private Provisioning provide(ClusterSpec spec) {
     Provisioning machines =
         Workflow.getVersion("provider-api", Workflow.DEFAULT_VERSION, 1) == 1
-            ? new MachineProvisioning(run, spec, () -> deadline)
+            ? new MachineProvisioning(run, spec, this::earliestDeadline)
             : new FormatOneProvisioning(run, spec, () -> deadline);
     Optional.ofNullable(inherited).ifPresent(machines::inherit);
     supply = machines;
@@ -297,7 +333,7 @@ public final class ClusterOwner implements ClusterWorkflow {
     Instant at = Scopes.now();
     Runnable publish =
         () -> {
-          Instant end = deadline != null && deadline.isBefore(until) ? deadline : until;
+          Instant end = earliest(earliestDeadline(), until).orElseThrow();
           outcome = settled(Objects.requireNonNullElse(outcome, failed), at, end, warnings);
           tryToStore(outcome);
         };
@@ -364,10 +400,10 @@ public final class ClusterOwner implements ClusterWorkflow {
     }
   }
 
-  private static RunRecord abandoned(RunRecord first, boolean overdue) {
+  private RunRecord abandoned(RunRecord first, boolean overdue) {
     RunRecord last = Stubs.insisting().recall(first);
     if (overdue) {
-      return last.endedAs(Status.FAILED, OVERDUE, Scopes.now());
+      return last.endedAs(Status.FAILED, overdueError, Scopes.now());
     }
     return last.status() == Status.FAILED
         ? last

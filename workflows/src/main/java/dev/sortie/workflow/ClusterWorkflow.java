@@ -23,6 +23,10 @@ public interface ClusterWorkflow {
   String OVERDUE =
       "the run has reached its max_duration. Raise it, or use `sortie extend` in time.";
 
+  /** The error of a run that has used its budget. */
+  String OVER_BUDGET =
+      "the run has used its budget. Raise `budget`; with a checkpoint, `sortie run --resume` goes on from the last copy.";
+
   /** What the error starts with when a workflow has thrown what it should not. */
   String BUG = "a bug in Sortie itself, not in the job, has ended the run";
 

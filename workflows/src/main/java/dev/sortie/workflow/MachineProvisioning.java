@@ -1,6 +1,7 @@
 package dev.sortie.workflow;
 
 import dev.sortie.job.ClusterSpec;
+import dev.sortie.rules.internal.Budget;
 import dev.sortie.run.AllocationHandle;
 import dev.sortie.run.AllocationHandle.Rate;
 import dev.sortie.run.ClusterNode;
@@ -249,5 +250,10 @@ final class MachineProvisioning implements Provisioning {
   @Override
   public @Nullable Cost cost() {
     return cost.total();
+  }
+
+  @Override
+  public Optional<Instant> deadlineUnder(Budget budget) {
+    return cost.deadlineUnder(budget);
   }
 }

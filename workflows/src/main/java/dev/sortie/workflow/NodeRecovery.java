@@ -1,5 +1,6 @@
 package dev.sortie.workflow;
 
+import dev.sortie.job.Machines;
 import dev.sortie.job.Step;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
@@ -52,7 +53,9 @@ final class NodeRecovery implements NodeReplacer {
     cluster.replace(ranks);
     Workflow.await(() -> deliveries != seen || failure != null);
     List<Integer> fresh = failure == null ? ranks : replacedAllTheSame(ranks, before);
-    boolean together = failure == null && state.job().cluster().machines().areReplacedTogether();
+    Machines machines = state.job().cluster().machines();
+    boolean moved = machines.mayMove() && hasOtherNewNodes(ranks, before);
+    boolean together = failure == null && (moved || machines.areReplacedTogether());
     if (together) {
       fresh = IntStream.range(0, before.size()).boxed().toList();
     }
@@ -65,7 +68,11 @@ final class NodeRecovery implements NodeReplacer {
                           + " was "
                           + why.apply(rank))
               .toList();
-      state.warn(List.of(Names.some(causes) + ", so the run went on in a new allocation"));
+      String outcome =
+          moved
+              ? " and could not be replaced in its zone, so the whole cluster moved"
+              : ", so the run went on in a new allocation";
+      state.warn(List.of(Names.some(causes) + outcome));
     }
     for (int rank : together ? List.<Integer>of() : ranks) {
       String old = ClusterNode.label(rank, before.get(rank).address());
@@ -80,6 +87,12 @@ final class NodeRecovery implements NodeReplacer {
       Stubs.run().sendFiles(state.run(), fresh);
     }
     return fresh;
+  }
+
+  private boolean hasOtherNewNodes(List<Integer> ranks, List<RunRecord.NodeRecord> before) {
+    return before.stream()
+        .filter(node -> !ranks.contains(node.rank()))
+        .anyMatch(node -> !node.identity().equals(state.nodes().get(node.rank()).identity()));
   }
 
   /** A run can do without some of its bad nodes, so it takes what spares there were. */

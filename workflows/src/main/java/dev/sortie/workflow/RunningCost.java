@@ -1,10 +1,12 @@
 package dev.sortie.workflow;
 
+import dev.sortie.rules.internal.Budget;
 import dev.sortie.run.AllocationHandle.Rate;
 import dev.sortie.run.Cost;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up what a run's machines cost, from one change of their rate to the next. */
@@ -24,6 +26,11 @@ final class RunningCost {
     any |= next.machines() > 0;
     rate = next;
     since = at;
+  }
+
+  /** At the present rate. */
+  Optional<Instant> deadlineUnder(Budget budget) {
+    return budget.deadline(dollars, since, Objects.requireNonNullElse(rate.dollarsPerHour(), 0.0));
   }
 
   /** Up to the last change; null if no machine was ever billed. */

@@ -62,6 +62,10 @@ public final class RunCause {
     if (error.equals(ClusterWorkflow.OVERDUE)) {
       return Causes.stating(Kind.DEADLINE, null, error);
     }
+    if (error.equals(ClusterWorkflow.OVER_BUDGET)) {
+      return Causes.of(
+          Kind.DEADLINE, null, List.of(error), "Raise `budget`, or take cheaper machines.");
+    }
     if (error.contains(ClusterWorkflow.BUG)) {
       return Causes.in(step(), Causes.stating(Kind.INTERNAL, null, error));
     }

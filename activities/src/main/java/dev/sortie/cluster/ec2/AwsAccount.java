@@ -4,6 +4,7 @@ import dev.sortie.run.Claim;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.ec2.Ec2Client;
+import software.amazon.awssdk.services.servicequotas.ServiceQuotasClient;
 
 /** One account and region of AWS. */
 interface AwsAccount {
@@ -14,6 +15,8 @@ interface AwsAccount {
   Claim.Account enter(Claim.@Nullable Account account);
 
   Ec2Client ec2();
+
+  ServiceQuotasClient quotas();
 
   /** A value from Parameter Store. */
   Optional<String> parameter(String path);

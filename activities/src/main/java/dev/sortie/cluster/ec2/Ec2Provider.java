@@ -4,8 +4,8 @@ import dev.sortie.api.NodeState;
 import dev.sortie.aws.AwsSetupFailure;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.Provider;
-import dev.sortie.cluster.ec2.internal.CapacitySearch;
 import dev.sortie.cluster.internal.MachineRecords;
+import dev.sortie.command.Threads;
 import dev.sortie.command.Transport;
 import dev.sortie.job.Machines;
 import dev.sortie.run.Blueprint;
@@ -34,18 +34,20 @@ import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.ec2.Ec2Client;
 import software.amazon.awssdk.services.ec2.model.Ec2Exception;
 import software.amazon.awssdk.services.ec2.model.Instance;
+import software.amazon.awssdk.services.ec2.model.InstanceLifecycleType;
 import software.amazon.awssdk.services.ec2.model.InstanceStateName;
 import software.amazon.awssdk.utils.Lazy;
 
 /** The calls to EC2 for one run's instances. One that Sortie did not launch is never terminated. */
 @SuppressWarnings("deprecation")
-public final class Ec2Provider implements Provider, CapacitySearch.Calls {
+public final class Ec2Provider implements Provider {
   private final Machines.Ec2 machines;
   private final Context context;
   private final AwsAccount cloud;
   private final Instances instances;
   private final SshIngress wayIn;
   private volatile List<String> images = List.of();
+  private volatile int spotNodes;
 
   /**
    * The run that the provider works for.
@@ -60,11 +62,15 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
       Consumer<String> progress) {}
 
   public Ec2Provider(Machines.Ec2 machines, Context context) {
+    this(machines, context, machines.region());
+  }
+
+  /** For one of the job's regions. */
+  Ec2Provider(Machines.Ec2 machines, Context context, @Nullable String region) {
     this(
         machines,
         context,
-        new PinnedAwsAccount(
-            context.environment(), context.later(), machines.region(), machines.profile()),
+        new PinnedAwsAccount(context.environment(), context.later(), region, machines.profile()),
         Instances.PAUSE);
   }
 
@@ -83,6 +89,10 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
 
   @Override
   public Claim claim() throws ClusterFailure {
+    return claim(context.progress());
+  }
+
+  Claim claim(Consumer<String> notice) throws ClusterFailure {
     wayIn.check();
     Claim.Account account = enter(null);
     if (!machines.launches()) {
@@ -91,24 +101,31 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
     var owner =
         new Blueprint.Owner(
             context.home().store().installation(), context.run().id(), context.run().key());
-    Blueprint blueprint =
-        Ec2Errors.explained(
-            "plan the launch",
-            () ->
-                new LaunchPlanner(cloud, machines, context.progress())
-                    .draw(owner, context.environment()));
-    return new Claim(List.of(), List.of(), account, blueprint, List.of(), false, Map.of());
+    return Ec2Errors.explained(
+        "plan the launch",
+        () ->
+            new LaunchPlanner(cloud, machines, notice).draw(account, owner, context.environment()));
+  }
+
+  /** With the latest prices; or as it is, if AWS does not answer. */
+  Claim refresh(Claim claim) {
+    try {
+      cloud.enter(claim.account());
+      return new LaunchPlanner(cloud, machines, text -> {}).refresh(claim);
+    } catch (SdkException | AwsSetupFailure e) {
+      Threads.checkInterrupt();
+      return claim;
+    }
   }
 
   /** Makes what the launch needs. */
-  @Override
   public Blueprint provide(Claim claim) throws ClusterFailure {
     Blueprint blueprint = Objects.requireNonNull(claim.blueprint());
     context
         .home()
         .store()
         .remember(new Store.Place(enter(claim.account()).region(), machines.profile()));
-    var fittings = new LaunchResources(instances, blueprint.owner());
+    var fittings = new LaunchResources(instances, blueprint.owner(), machines.launchTags());
     return Ec2Errors.explained(
         "prepare the launch",
         () -> {
@@ -116,14 +133,14 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
           if (blueprint.name().equals(blueprint.placementGroup())) {
             fittings.makePlacementGroup();
           }
-          return blueprint.securityGroups().isEmpty()
+          // The group of an earlier stay in this region may have been removed since.
+          return blueprint.securityGroups().isEmpty() || !blueprint.sshFrom().isEmpty()
               ? blueprint.withSecurityGroup(
                   fittings.makeSecurityGroup(blueprint.vpc(), blueprint.sshFrom()))
               : blueprint;
         });
   }
 
-  @Override
   public Placed launch(Claim claim, Placement placement) {
     cloud.enter(claim.account());
     var timer = new NodeTimer(machines, placement.deadline(), context.environment());
@@ -133,7 +150,6 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
         .run(old ? timer::userData : timer::userDataTiedToInstance);
   }
 
-  @Override
   public Placed start(Claim claim, @Nullable Instant deadline) throws ClusterFailure {
     return borrowing(enter(claim.account())).start(claim, deadline);
   }
@@ -153,6 +169,11 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
     }
     var ranked = claim.machines().stream().map(found::get).toList();
     images = ranked.stream().map(Instance::imageId).distinct().toList();
+    spotNodes =
+        (int)
+            ranked.stream()
+                .filter(it -> it.instanceLifecycle() == InstanceLifecycleType.SPOT)
+                .count();
     return Ec2Errors.explained(
         "give the instances their addresses", () -> wayIn.open(claim, ranked));
   }
@@ -160,6 +181,11 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
   @Override
   public List<String> images() {
     return images;
+  }
+
+  /** How many of the machines that were last asked for are spot instances. */
+  int spotNodes() {
+    return spotNodes;
   }
 
   /** The claim's machines by rank, empty for an instance that is not running. Changes nothing. */
@@ -238,7 +264,6 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
   /**
    * Returns when it is terminated. One that is merely stopped has the run's results, and is left.
    */
-  @Override
   public void retire(Claim claim, String id) throws ClusterFailure {
     enter(claim.account());
     Instance instance = instances.describe(List.of(id)).get(id);
@@ -256,6 +281,21 @@ public final class Ec2Provider implements Provider, CapacitySearch.Calls {
               .await(List.of(id), Termination.OLD_IDS);
           return id;
         });
+  }
+
+  /** Returns when every instance of the launch in this region is terminated. */
+  void terminateAll(Claim claim) {
+    cloud.enter(claim.account());
+    new Termination(
+            instances, Objects.requireNonNull(claim.blueprint()).owner(), context.progress())
+        .searchingFor(claim.unsettled() ? Termination.NEW_IDS : Duration.ZERO)
+        .await(claim.machines(), Termination.OLD_IDS);
+  }
+
+  /** Removes all that the launch has in a region that it has left. Returns the warnings. */
+  List<String> clearOut(Claim claim) {
+    terminateAll(claim);
+    return new LeftoverRemoval(instances, Objects.requireNonNull(claim.blueprint()).owner()).run();
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.sortie.api.Provider;
 import dev.sortie.api.ProviderContext;
 import dev.sortie.api.ProviderType;
 import dev.sortie.cluster.internal.RunContext;
+import dev.sortie.job.Gpus;
 import dev.sortie.job.Machines;
 import dev.sortie.job.Pool;
 import java.time.Duration;
@@ -61,11 +62,14 @@ public final class Ec2ProviderType implements ProviderType<Machines.Ec2> {
             ? settings.pools().stream()
                 .map(Ec2ProviderType::describe)
                 .collect(Collectors.joining("; "))
-            : String.join(", ", settings.instanceIds()));
+            : String.join(", ", settings.instanceIds()))
+        + (settings.moreRegions().isEmpty()
+            ? ""
+            : "; in " + String.join(" or ", settings.regions()));
   }
 
   private static String describe(Pool pool) {
-    if (pool.types().isEmpty()) {
+    if (!pool.launches()) {
       return (pool.count() == 0 ? "all" : pool.count()) + " tagged " + pool.tags();
     }
     String market =
@@ -76,9 +80,10 @@ public final class Ec2ProviderType implements ProviderType<Machines.Ec2> {
         };
     return "launch "
         + pool.count()
-        + " "
-        + String.join(" or ", pool.types())
-        + (pool.efa() ? " with EFA" : "")
+        + (pool.gpus().isEmpty()
+            ? " " + String.join(" or ", pool.types())
+            : " with " + Gpus.inWords(pool.gpus()))
+        + (pool.efa() ? pool.gpus().isEmpty() ? " with EFA" : " and EFA" : "")
         + market;
   }
 

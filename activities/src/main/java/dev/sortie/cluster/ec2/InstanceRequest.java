@@ -2,10 +2,14 @@ package dev.sortie.cluster.ec2;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sortie.cluster.ec2.internal.LaunchOption;
 import dev.sortie.job.Machines;
 import dev.sortie.job.Pool;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Placement;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -13,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.ec2.model.BlockDeviceMapping;
 import software.amazon.awssdk.services.ec2.model.HttpTokensState;
 import software.amazon.awssdk.services.ec2.model.InstanceNetworkInterfaceSpecification;
@@ -42,18 +47,11 @@ record InstanceRequest(Machines.Ec2 machines, Blueprint blueprint, Placement pla
   }
 
   boolean spot() {
-    return pool().spot() == Pool.Spot.TRUE
-        || (pool().spot() == Pool.Spot.PREFER && placement.choice().spot());
+    return LaunchOption.isSpot(pool(), placement.choice());
   }
 
   Optional<Double> price() {
-    return Optional.ofNullable(pool().pricePerHour())
-        .or(
-            () ->
-                Optional.ofNullable(
-                    spot()
-                        ? offer().spotPrices().get(placement.choice().zone().name())
-                        : offer().price()));
+    return LaunchOption.price(pool(), offer(), placement.choice());
   }
 
   RunInstancesRequest request(String userData) {
@@ -87,7 +85,11 @@ record InstanceRequest(Machines.Ec2 machines, Blueprint blueprint, Placement pla
         pool().efa()
             || pool().reservation() != null
             || machines.surroundings().placementGroup() != null;
-    String group = grouped ? blueprint.placementGroup() : null;
+    // In a placement group it would miss the open reservation.
+    String group =
+        grouped && !LaunchOption.isReserved(pool(), offer(), placement.choice())
+            ? blueprint.placementGroup()
+            : null;
     if (group != null || offer().tenancy() != null) {
       request.placement(it -> it.groupName(group).tenancy(offer().tenancy()));
     }
@@ -114,9 +116,23 @@ record InstanceRequest(Machines.Ec2 machines, Blueprint blueprint, Placement pla
                 it ->
                     it.marketType(MarketType.SPOT)
                         .spotOptions(
-                            options -> options.spotInstanceType(SpotInstanceType.ONE_TIME)))
+                            options ->
+                                options
+                                    .spotInstanceType(SpotInstanceType.ONE_TIME)
+                                    .maxPrice(spotLimit())))
             .build()
         : request.instanceInitiatedShutdownBehavior(ShutdownBehavior.STOP).build();
+  }
+
+  /** EC2 takes the instance back when the price passes this. Null for no limit. */
+  private @Nullable String spotLimit() {
+    return placement.priceLimits().isEmpty()
+        ? null
+        : BigDecimal.valueOf(placement.priceLimits().get(place))
+            .round(new MathContext(12))
+            .setScale(6, RoundingMode.DOWN)
+            .stripTrailingZeros()
+            .toPlainString();
   }
 
   private List<InstanceNetworkInterfaceSpecification> interfaces() {
@@ -151,7 +167,9 @@ record InstanceRequest(Machines.Ec2 machines, Blueprint blueprint, Placement pla
     }
     var release = Objects.requireNonNullElse(machines.release(), Machines.Release.TERMINATE);
     var more = Map.of(Tags.RELEASE, release.name().toLowerCase(Locale.ROOT));
-    return types.stream().map(type -> Tags.on(type, blueprint.owner(), more)).toList();
+    return types.stream()
+        .map(type -> Tags.on(type, blueprint.owner(), machines.launchTags(), more))
+        .toList();
   }
 
   @Override

@@ -6,8 +6,10 @@ import dev.sortie.job.Pool;
 import dev.sortie.job.Surroundings;
 import dev.sortie.rules.Capacity;
 import dev.sortie.run.Blueprint;
+import dev.sortie.run.Claim;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -23,8 +25,6 @@ import software.amazon.awssdk.services.ec2.model.CapacityReservationType;
 import software.amazon.awssdk.services.ec2.model.Image;
 import software.amazon.awssdk.services.ec2.model.InstanceTypeHypervisor;
 import software.amazon.awssdk.services.ec2.model.InstanceTypeInfo;
-import software.amazon.awssdk.services.ec2.model.InstanceTypeOffering;
-import software.amazon.awssdk.services.ec2.model.LocationType;
 import software.amazon.awssdk.services.ec2.model.Subnet;
 import software.amazon.awssdk.services.ec2.model.Tenancy;
 
@@ -39,28 +39,33 @@ final class LaunchPlanner {
   private final AwsAccount cloud;
   private final Machines.Ec2 machines;
   private final Images images;
+  private final Availability availability;
+  private final Outlooks outlooks;
+  private final Map<String, InstanceTypeInfo> types = new HashMap<>();
   private final Consumer<String> notice;
   private final Map<String, Optional<Double>> prices = new HashMap<>();
   private final List<CapacityReservation> reservations = new ArrayList<>();
-
-  LaunchPlanner(AwsAccount cloud, Machines.Ec2 machines) {
-    this(cloud, machines, text -> {});
-  }
 
   LaunchPlanner(AwsAccount cloud, Machines.Ec2 machines, Consumer<String> notice) {
     this.notice = notice;
     this.cloud = cloud;
     this.machines = machines;
     images = new Images(cloud);
+    availability = new Availability(cloud, notice);
+    outlooks = new Outlooks(cloud, machines, availability);
   }
 
-  Blueprint draw(Blueprint.Owner owner, Map<String, String> environment) throws ClusterFailure {
+  /** Without the worker's variables, the plan only serves to tell a price, and lets nobody in. */
+  Claim draw(
+      Claim.Account account, Blueprint.Owner owner, @Nullable Map<String, String> environment)
+      throws ClusterFailure {
+    Map<String, Integer> byGpus = machines.gpus().isEmpty() ? Map.of() : typesWithTheGpus();
     var network = new Network(cloud.ec2(), machines.surroundings());
-    List<Subnet> subnets = network.subnets();
+    List<Subnet> subnets = network.subnets(machines.regions().size() > 1);
     String vpc = subnets.get(0).vpcId();
     var offers = new ArrayList<List<Blueprint.Offer>>();
     for (Pool pool : machines.pools()) {
-      offers.add(offers(pool));
+      offers.add(offers(pool, account.region(), byGpus));
     }
     List<String> groups = network.securityGroups(vpc, efa());
     network.checkNames();
@@ -72,7 +77,9 @@ final class LaunchPlanner {
                 .map(it -> new Blueprint.Zone(it.availabilityZone(), it.subnetId()))
                 .toList(),
             groups,
-            groups.isEmpty() ? sshFrom(network, subnets.get(0), environment) : List.of(),
+            groups.isEmpty() && environment != null
+                ? sshFrom(network, subnets.get(0), environment)
+                : List.of(),
             placementGroup(owner),
             offers);
     if (Capacity.choices(blueprint, machines.pools()).isEmpty()) {
@@ -86,21 +93,89 @@ final class LaunchPlanner {
                       .distinct()
                       .collect(Collectors.joining(", "))));
     }
-    return blueprint;
+    Claim claim =
+        new Claim(
+            List.of(),
+            List.of(),
+            account,
+            outlooks.withRoom(outlooks.withSpotPrices(blueprint), types::get),
+            List.of(),
+            false,
+            Map.of());
+    return byGpus.isEmpty() ? claim : claim.with(outlooks.shortlist(claim));
   }
 
-  private List<Blueprint.Offer> offers(Pool pool) throws ClusterFailure {
+  /** Reservations and quotas decide only where a whole cluster goes. */
+  Claim refresh(Claim claim) {
+    Blueprint priced = outlooks.withSpotPrices(Objects.requireNonNull(claim.blueprint()));
+    if (!claim.machines().isEmpty() || !machines.choosesByPrice()) {
+      return claim.with(priced);
+    }
+    describe(
+        priced.offers().stream()
+            .flatMap(List::stream)
+            .map(Blueprint.Offer::type)
+            .distinct()
+            .toList());
+    return claim.with(outlooks.withRoom(priced, types::get));
+  }
+
+  /** Those that suit every pool with {@code gpus}, each with its place in that list. */
+  private Map<String, Integer> typesWithTheGpus() throws ClusterFailure {
+    var suitable = new LinkedHashMap<String, Integer>();
+    var objections = new ArrayList<ClusterFailure>();
+    for (var match : GpuCatalog.of(cloud.ec2()).matching(machines.gpus(), notice).entrySet()) {
+      InstanceTypeInfo type = match.getKey();
+      try {
+        for (Pool pool : machines.pools()) {
+          if (!pool.gpus().isEmpty()) {
+            imageIfSuitable(pool, type);
+          }
+        }
+        types.put(type.instanceTypeAsString(), type);
+        suitable.put(type.instanceTypeAsString(), match.getValue());
+      } catch (ClusterFailure e) {
+        objections.add(e);
+      }
+    }
+    if (suitable.isEmpty()) {
+      throw objections.get(0);
+    }
+    return suitable;
+  }
+
+  private Image imageIfSuitable(Pool pool, InstanceTypeInfo type) throws ClusterFailure {
+    if (pool.efa() && !Boolean.TRUE.equals(type.networkInfo().efaSupported())) {
+      throw new ClusterFailure(
+          "%s has no EFA. Remove `efa`, or choose a type from: aws ec2 describe-instance-types --filters Name=network-info.efa-supported,Values=true"
+              .formatted(type.instanceTypeAsString()));
+    }
+    return images.of(pool, type);
+  }
+
+  private List<Blueprint.Offer> offers(Pool pool, String region, Map<String, Integer> byGpus)
+      throws ClusterFailure {
     CapacityReservation reservation = reservation(pool);
+    List<String> names =
+        reservation != null
+            ? List.of(reservation.instanceType())
+            : pool.gpus().isEmpty() ? pool.types() : List.copyOf(byGpus.keySet());
+    Map<String, List<String>> zones =
+        reservation == null
+            ? availability.zones(names)
+            : Map.of(names.get(0), List.of(reservation.availabilityZone()));
+    // Of several regions, each may have only some of the types.
+    List<String> offered = names.stream().filter(zones::containsKey).toList();
+    Map<String, Integer> scores =
+        machines.choosesByPrice() && pool.spot() != Pool.Spot.FALSE && !offered.isEmpty()
+            ? availability.spotScores(region, offered, pool.count())
+            : Map.of();
     var offers = new ArrayList<Blueprint.Offer>();
-    for (String name : reservation == null ? pool.types() : List.of(reservation.instanceType())) {
+    for (String name : machines.regions().size() > 1 && !offered.isEmpty() ? offered : names) {
       InstanceTypeInfo type = type(name);
       var network = type.networkInfo();
-      if (pool.efa() && !Boolean.TRUE.equals(network.efaSupported())) {
-        throw new ClusterFailure(
-            "%s has no EFA. Remove `efa`, or choose a type from: aws ec2 describe-instance-types --filters Name=network-info.efa-supported,Values=true"
-                .formatted(name));
-      }
-      var image = images.of(pool, type);
+      var image = imageIfSuitable(pool, type);
+      int preference = pool.gpus().isEmpty() ? names.indexOf(name) : byGpus.getOrDefault(name, 0);
       var interfaces = NetworkCards.layOut(network, pool.efa());
       boolean dedicated =
           reservation != null && reservation.tenancy() == CapacityReservationTenancy.DEDICATED;
@@ -117,15 +192,18 @@ final class LaunchPlanner {
               diskGb(pool, type, image),
               Objects.requireNonNullElse(network.maximumNetworkCards(), 1),
               (int) interfaces.stream().filter(it -> it.type() != null).count(),
-              reservation == null ? zones(name) : List.of(reservation.availabilityZone()),
+              zones.getOrDefault(name, List.of()),
               block,
               ask && !block && !dedicated && pool.spot() != Pool.Spot.TRUE
                   ? prices.computeIfAbsent(name, cloud::listPrice).orElse(null)
                   : null,
-              ask && pool.spot() != Pool.Spot.FALSE ? Prices.spot(cloud.ec2(), name) : Map.of(),
+              Map.of(),
               interfaces,
               isNitro(type) ? IDLE_TCP_SECONDS : null,
-              dedicated ? Tenancy.DEDICATED.toString() : null));
+              dedicated ? Tenancy.DEDICATED.toString() : null,
+              machines.choosesByPrice()
+                  ? new Blueprint.Outlook(preference, scores, List.of(), false, false)
+                  : null));
     }
     return offers;
   }
@@ -143,32 +221,22 @@ final class LaunchPlanner {
   }
 
   private InstanceTypeInfo type(String name) throws ClusterFailure {
-    return cloud
-        .ec2()
-        .describeInstanceTypes(request -> request.instanceTypesWithStrings(name))
-        .instanceTypes()
-        .stream()
-        .findFirst()
+    if (!types.containsKey(name)) {
+      describe(List.of(name));
+    }
+    return Optional.ofNullable(types.get(name))
         .orElseThrow(
             () ->
                 new ClusterFailure(
                     "this region has no type %s. Check `instance_type`.".formatted(name)));
   }
 
-  private List<String> zones(String type) {
-    return cloud
+  private void describe(List<String> names) {
+    cloud
         .ec2()
-        .describeInstanceTypeOfferingsPaginator(
-            request ->
-                request
-                    .locationType(LocationType.AVAILABILITY_ZONE)
-                    .maxResults(Instances.PAGE)
-                    .filters(Tags.filter("instance-type", List.of(type))))
-        .instanceTypeOfferings()
-        .stream()
-        .map(InstanceTypeOffering::location)
-        .sorted()
-        .toList();
+        .describeInstanceTypesPaginator(request -> request.instanceTypesWithStrings(names))
+        .instanceTypes()
+        .forEach(type -> types.put(type.instanceTypeAsString(), type));
   }
 
   private @Nullable CapacityReservation reservation(Pool pool) throws ClusterFailure {

@@ -27,7 +27,7 @@ import software.amazon.awssdk.services.ec2.model.UserIdGroupPair;
  * What is made for a launch besides its instances: key pair, security group, placement group and
  * addresses. Each has a name or tag that a repeated call finds.
  */
-record LaunchResources(Instances instances, Blueprint.Owner owner) {
+record LaunchResources(Instances instances, Blueprint.Owner owner, Map<String, String> launchTags) {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
 
   /** How long EC2 may deny the interface of an instance that it has just launched. */
@@ -113,7 +113,11 @@ record LaunchResources(Instances instances, Blueprint.Owner owner) {
       for (int rank : ranks) {
         if (!known.containsKey(rank)) {
           var tags =
-              Tags.on(ResourceType.ELASTIC_IP, owner, Map.of(Tags.RANK, Integer.toString(rank)));
+              Tags.on(
+                  ResourceType.ELASTIC_IP,
+                  owner,
+                  launchTags,
+                  Map.of(Tags.RANK, Integer.toString(rank)));
           ec2().allocateAddress(request -> request.domain(DomainType.VPC).tagSpecifications(tags));
           made.add(rank);
         }
@@ -195,7 +199,7 @@ record LaunchResources(Instances instances, Blueprint.Owner owner) {
   }
 
   private TagSpecification tags(ResourceType type) {
-    return Tags.on(type, owner, Map.of());
+    return Tags.on(type, owner, launchTags, Map.of());
   }
 
   private Ec2Client ec2() {

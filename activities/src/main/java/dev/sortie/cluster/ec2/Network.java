@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.ec2.Ec2Client;
@@ -24,28 +25,39 @@ record Network(Ec2Client ec2, Surroundings wanted) {
   /** A security group takes 60 rules by default. */
   private static final int MOST_RANGES = 50;
 
-  /** At most one in each zone, all in one VPC, in the order in which to try them. */
-  List<Subnet> subnets() throws ClusterFailure {
+  /**
+   * At most one in each zone, all in one VPC, in the order in which to try them.
+   *
+   * @param ofSeveral whether the job's zones may be those of other regions
+   */
+  List<Subnet> subnets(boolean ofSeveral) throws ClusterFailure {
     List<Subnet> all = wanted.subnets().isEmpty() ? defaultSubnets() : namedSubnets();
     if (all.stream().map(Subnet::vpcId).distinct().count() > 1) {
       throw new ClusterFailure("the subnets are in several VPCs. List only one VPC's in `subnet`.");
     }
     var ordered = new ArrayList<>(wanted.zones().isEmpty() ? all : List.of());
     for (String zone : wanted.zones()) {
-      ordered.add(
+      Optional<Subnet> found =
           all.stream()
               .filter(
                   it -> zone.equals(it.availabilityZone()) || zone.equals(it.availabilityZoneId()))
-              .findFirst()
-              .orElseThrow(
-                  () ->
-                      new ClusterFailure(
-                          "there is no subnet to use in zone %s, only in %s. Change `zones` or `subnet`."
-                              .formatted(
-                                  zone, all.stream().map(Subnet::availabilityZone).toList()))));
+              .findFirst();
+      if (found.isEmpty() && !ofSeveral) {
+        throw noSubnet(zone, all);
+      }
+      found.ifPresent(ordered::add);
+    }
+    if (ordered.isEmpty()) {
+      throw noSubnet(String.join(" or ", wanted.zones()), all);
     }
     var zones = new HashSet<String>();
     return ordered.stream().filter(subnet -> zones.add(subnet.availabilityZone())).toList();
+  }
+
+  private static ClusterFailure noSubnet(String zone, List<Subnet> all) {
+    return new ClusterFailure(
+        "there is no subnet to use in zone %s, only in %s. Change `zones` or `subnet`."
+            .formatted(zone, all.stream().map(Subnet::availabilityZone).toList()));
   }
 
   /** The ids of the user's groups. */

@@ -10,6 +10,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.services.ec2.Ec2Client;
+import software.amazon.awssdk.services.servicequotas.ServiceQuotasClient;
 import software.amazon.awssdk.services.ssm.model.ParameterNotFoundException;
 
 /**
@@ -69,6 +70,11 @@ final class PinnedAwsAccount implements AwsAccount {
   @Override
   public Ec2Client ec2() {
     return entered().ec2();
+  }
+
+  @Override
+  public ServiceQuotasClient quotas() {
+    return entered().aws().serviceQuotas();
   }
 
   @Override

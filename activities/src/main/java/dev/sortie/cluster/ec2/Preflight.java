@@ -2,12 +2,15 @@ package dev.sortie.cluster.ec2;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
 import dev.sortie.aws.Aws;
+import dev.sortie.cluster.ec2.internal.Ec2State;
+import dev.sortie.cluster.ec2.internal.LaunchOption;
+import dev.sortie.cluster.ec2.internal.SpendingLimits;
 import dev.sortie.job.Job;
 import dev.sortie.job.Machines;
-import dev.sortie.rules.Capacity;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Claim;
 import dev.sortie.run.Placement;
@@ -17,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import software.amazon.awssdk.services.ec2.Ec2Client;
@@ -38,8 +42,7 @@ final class Preflight {
   private final PreflightQuotas quotas;
   private final PreflightNetwork network;
 
-  /** The claim is the one that {@link Ec2Provider} has made for the job. */
-  Preflight(Job job, Claim claim, Map<String, String> environment) {
+  private Preflight(Job job, Claim claim, Map<String, String> environment) {
     this.job = job;
     this.claim = claim;
     this.environment = environment;
@@ -53,14 +56,41 @@ final class Preflight {
     network = new PreflightNetwork(ec2, machines, environment);
   }
 
-  List<Check> checks() {
-    Blueprint blueprint = claim.blueprint();
-    return (blueprint == null ? ofExistingInstances() : ofLaunch(blueprint))
-        .stream().distinct().toList();
+  /** For the plan that the provider has made. Each region after the best one is a fallback. */
+  static List<Check> of(
+      Job job, Ec2State plan, SpendingLimits limits, Map<String, String> environment) {
+    if (plan.claim().blueprint() == null) {
+      return new Preflight(job, plan.claim(), environment)
+          .ofExistingInstances().stream().distinct().toList();
+    }
+    List<LaunchOption> options =
+        LaunchOption.ranked(LaunchOption.all(limits.machines(), plan.regions()));
+    Optional<String> objection = limits.objectionToAll(options);
+    var checks = new ArrayList<Check>();
+    objection.ifPresent(text -> checks.add(Check.problem("price", text)));
+    var byRegion =
+        options.stream()
+            .filter(it -> objection.isPresent() || limits.objection(it).isEmpty())
+            .collect(
+                groupingBy(
+                    LaunchOption::claim,
+                    LinkedHashMap::new,
+                    mapping(LaunchOption::choice, toList())));
+    Claim best = byRegion.keySet().iterator().next();
+    byRegion.forEach(
+        (claim, choices) -> {
+          String prefix = plan.otherRegions().isEmpty() ? "" : Ec2State.region(claim) + ": ";
+          for (Check found :
+              new Preflight(job, claim, environment).ofLaunch(choices, claim.equals(best))) {
+            Check check = claim.equals(best) ? found : found.asFallback();
+            checks.add(new Check(check.outcome(), check.subject(), prefix + check.text()));
+          }
+        });
+    return checks.stream().distinct().toList();
   }
 
-  private List<Check> ofLaunch(Blueprint blueprint) {
-    List<Placement.Choice> choices = Capacity.choices(blueprint, machines.pools());
+  private List<Check> ofLaunch(List<Placement.Choice> choices, boolean first) {
+    Blueprint blueprint = Objects.requireNonNull(claim.blueprint());
     var byTypeAndMarket =
         choices.stream()
             .collect(groupingBy(it -> List.of(it.type(), it.spot()), LinkedHashMap::new, toList()))
@@ -75,7 +105,7 @@ final class Preflight {
               "zones",
               "a run %s try %s in %s"
                   .formatted(
-                      tries.size() == 1 ? "would" : "could then",
+                      first && tries.size() == 1 ? "would" : "could then",
                       batches.stream().map(InstanceRequest::toString).collect(joining(" and ")),
                       alike.stream().map(it -> it.zone().name()).collect(joining(", ")))));
     }

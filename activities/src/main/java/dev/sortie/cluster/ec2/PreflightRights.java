@@ -255,7 +255,7 @@ final class PreflightRights {
         && !Ec2Errors.isOfPlace(Ec2Errors.code(e));
   }
 
-  private static TagSpecification tags(ResourceType type, Blueprint blueprint) {
-    return Tags.on(type, blueprint.owner(), Map.of());
+  private TagSpecification tags(ResourceType type, Blueprint blueprint) {
+    return Tags.on(type, blueprint.owner(), machines.launchTags(), Map.of());
   }
 }

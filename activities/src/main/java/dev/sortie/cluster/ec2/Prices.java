@@ -6,6 +6,7 @@ import dev.sortie.run.Json;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.services.ec2.Ec2Client;
+import software.amazon.awssdk.services.ec2.model.SpotPrice;
 import software.amazon.awssdk.services.pricing.model.Filter;
 import software.amazon.awssdk.services.pricing.model.FilterType;
 
@@ -66,22 +68,31 @@ final class Prices {
     return Optional.empty();
   }
 
-  /** By zone. */
-  static Map<String, Double> spot(Ec2Client ec2, String type) {
-    var prices = new TreeMap<String, Double>();
+  /** By type, and then by zone. */
+  static Map<String, Map<String, Double>> spot(Ec2Client ec2, List<String> types) {
+    var prices = new TreeMap<String, Map<String, Double>>();
     try {
-      ec2.describeSpotPriceHistoryPaginator(
+      ec2
+          .describeSpotPriceHistoryPaginator(
               request ->
                   request
-                      .instanceTypesWithStrings(type)
+                      .instanceTypesWithStrings(types)
                       .productDescriptions("Linux/UNIX")
                       .startTime(Instant.now())
                       .maxResults(Instances.PAGE)
                       .overrideConfiguration(it -> it.apiCallTimeout(PATIENCE)))
           .spotPriceHistory()
-          .forEach(it -> prices.putIfAbsent(it.availabilityZone(), Double.valueOf(it.spotPrice())));
+          .stream()
+          .sorted(
+              Comparator.comparing(
+                  SpotPrice::timestamp, Comparator.nullsFirst(Comparator.naturalOrder())))
+          .forEach(
+              it ->
+                  prices
+                      .computeIfAbsent(it.instanceTypeAsString(), type -> new TreeMap<>())
+                      .put(it.availabilityZone(), Double.valueOf(it.spotPrice())));
     } catch (SdkException | NumberFormatException e) {
-      unknown(type, e);
+      unknown(String.join(", ", types), e);
     }
     return prices;
   }

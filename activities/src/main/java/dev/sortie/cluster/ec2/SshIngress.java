@@ -57,7 +57,7 @@ final class SshIngress {
     Blueprint blueprint = claim.blueprint();
     var reachable = new ArrayList<>(ranked);
     if (blueprint != null && !addressed(blueprint).isEmpty()) {
-      var fittings = new LaunchResources(instances, blueprint.owner());
+      var fittings = new LaunchResources(instances, blueprint.owner(), machines.launchTags());
       fittings
           .addressesByRank()
           .forEach(

@@ -26,11 +26,17 @@ final class Tags {
 
   private Tags() {}
 
-  static TagSpecification on(ResourceType type, Blueprint.Owner owner, Map<String, String> more) {
+  /** The job's {@code launch_tags} may replace only the name. */
+  static TagSpecification on(
+      ResourceType type,
+      Blueprint.Owner owner,
+      Map<String, String> launchTags,
+      Map<String, String> more) {
     String id = owner.runId().substring(0, Math.min(owner.runId().length(), LONGEST));
-    var tags = new TreeMap<>(more);
-    tags.putAll(
-        Map.of("Name", id, INSTALLATION, owner.installation(), RUN, id, KEY, owner.runKey()));
+    var tags = new TreeMap<>(Map.of("Name", id));
+    tags.putAll(launchTags);
+    tags.putAll(more);
+    tags.putAll(Map.of(INSTALLATION, owner.installation(), RUN, id, KEY, owner.runKey()));
     return TagSpecification.builder()
         .resourceType(type)
         .tags(

@@ -31,6 +31,7 @@ import software.amazon.awssdk.services.ec2.model.StartInstancesResponse;
 import software.amazon.awssdk.services.ec2.model.StateReason;
 import software.amazon.awssdk.services.ec2.model.StopInstancesRequest;
 import software.amazon.awssdk.services.ec2.model.StopInstancesResponse;
+import software.amazon.awssdk.services.servicequotas.ServiceQuotasClient;
 
 /**
  * What moto lacks: states that take time, stale reads, errors, and a new public address at each
@@ -219,6 +220,11 @@ final class FakeEc2 implements Ec2Client, AwsAccount {
   @Override
   public Ec2Client ec2() {
     return this;
+  }
+
+  @Override
+  public ServiceQuotasClient quotas() {
+    throw new UnsupportedOperationException();
   }
 
   @Override

@@ -5,6 +5,7 @@ import dev.sortie.client.ClusterStatus;
 import dev.sortie.client.ClustersClient;
 import dev.sortie.client.GpuQueue;
 import dev.sortie.client.JobsClient;
+import dev.sortie.client.OffersClient;
 import dev.sortie.client.Removal;
 import dev.sortie.client.ResultsClient;
 import dev.sortie.client.RunComparison;
@@ -241,6 +242,13 @@ public final class Api {
           Costs.class,
           Spending.class,
           "Adds up what machines have cost in the last `days`: 30 by default, and all for 0.");
+
+  public static final Route<Requests.WantedGpus, OffersClient.Offers> OFFERS =
+      get(
+          "/offers",
+          Requests.WantedGpus.class,
+          OffersClient.Offers.class,
+          "Asks EC2 for `count` nodes with these `gpus`, with the server's credentials. Cheapest first.");
 
   public static final Route<None, GpuQueue> GPU_QUEUE =
       get(

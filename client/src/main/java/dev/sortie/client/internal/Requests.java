@@ -155,6 +155,9 @@ public final class Requests {
   /** As {@code sortie cost}. */
   public record Costs(@Nullable Integer days, @Nullable String job, @Nullable String user) {}
 
+  /** As {@code sortie offers}. */
+  public record WantedGpus(@Nullable String gpus, @Nullable Integer count, List<String> region) {}
+
   /** To look in, besides those where the server has launched. */
   public record Regions(List<String> region) {}
 

@@ -16,18 +16,21 @@ abstract class Ec2Contract extends ProviderContract {
   @Override
   protected Provider open(ConfiguredProvider<?> configured, RunContext context) {
     var settings = (Machines.Ec2) configured.settings();
-    var ec2 =
-        new Ec2Provider(
+    var run =
+        new Ec2Provider.Context(
+            context.run(), context.home(), context.environment(), Optional::empty, context::notice);
+    return new Ec2Nodes(
+        settings,
+        new Ec2Regions(
             settings,
-            new Ec2Provider.Context(
-                context.run(),
-                context.home(),
-                context.environment(),
-                Optional::empty,
-                context::notice),
-            new PinnedAwsAccount(context.environment(), Optional::empty, null, null),
-            Duration.ofMillis(1));
-    return new Ec2Nodes(settings, ec2, context);
+            context,
+            region ->
+                new Ec2Provider(
+                    settings,
+                    run,
+                    new PinnedAwsAccount(context.environment(), Optional::empty, region, null),
+                    Duration.ofMillis(1))),
+        context);
   }
 
   static List<String> running(Moto moto) {

@@ -37,6 +37,16 @@ final class ClusterRoutes {
                         requireNonNullElse(query.days(), USUAL_DAYS),
                         requireNonNullElse(query.job(), ""),
                         requireNonNullElse(query.user(), ""))));
+    api.json(
+        Api.OFFERS,
+        Role.RUNNER,
+        (call, query) ->
+            call.client()
+                .offers()
+                .list(
+                    requireNonNullElse(query.gpus(), ""),
+                    requireNonNullElse(query.count(), 1),
+                    query.region()));
     api.json(Api.GPU_QUEUE, Role.VIEWER, (call, none) -> call.queue());
     api.json(
         Api.CLUSTERS, Role.VIEWER, (call, query) -> call.client().clusters().list(regions(query)));

@@ -24,6 +24,7 @@ class RunPagesTest {
       {"id": "%s", "key": "20270101-%09d-aaaaaaaa", "job": "job", "status": "failed",
        "started": "2027-01-01T00:00:00Z", "ended": "2027-01-01T01:30:00Z", "error": "<x>error",
        "held_until": "2999-01-01T00:00:00Z", "cost": {"node_hours": 3, "dollars": 1234.5},
+       "launch": {"region": "r", "zone": "<x>zone", "spot_nodes": 1, "dollars_per_hour": 823, "budget": 5000},
        "request": {"user": "ann"}, "params": {"p": "<x>param"}, "steps": [],
        "cause": {"kind": "gpu_fault", "rank": 0, "step": "a", "evidence": ["<x>Xid 79"], "remedy": "<x>remedy"},
        "nodes": [{"rank": 0, "address": "10.0.0.1", "identity": "<x>machine", "group": "", "instance_type": "",
@@ -59,6 +60,12 @@ class RunPagesTest {
     for (String path : List.of("", "/run-1", "/run-1/logs", "/run-1/nodes", "/run-1/files")) {
       assertThat(page("/runs" + path + "?q=%3Cx%3E", owner)).doesNotContain("<x>");
     }
+  }
+
+  @Test
+  void launchShowsItsZonePriceAndBudget() {
+    assertThat(page("/runs/run-1", owner))
+        .contains("&lt;x&gt;zone", "$823.00 an hour with 1 on spot", "$5,000.00");
   }
 
   @Test

@@ -137,6 +137,7 @@ public final class PartialRecords {
         record.cause(),
         record.replacedNodes(),
         record.nodeRegressions(),
-        record.newBaselines());
+        record.newBaselines(),
+        record.launch());
   }
 }

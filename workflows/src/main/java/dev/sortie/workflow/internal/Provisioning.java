@@ -1,5 +1,6 @@
 package dev.sortie.workflow.internal;
 
+import dev.sortie.rules.internal.Budget;
 import dev.sortie.run.AllocationHandle;
 import dev.sortie.run.Cost;
 import dev.sortie.run.Estate;
@@ -9,6 +10,7 @@ import dev.sortie.run.RunRef;
 import dev.sortie.run.Watch;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -53,4 +55,9 @@ public interface Provisioning {
 
   /** Of the machines that have been given up; null if none was billed. */
   @Nullable Cost cost();
+
+  /** When the run must begin to stop, at the machines' present rate. Empty while none is billed. */
+  default Optional<Instant> deadlineUnder(Budget budget) {
+    return Optional.empty();
+  }
 }

@@ -9,7 +9,6 @@ import dev.sortie.cluster.ec2.internal.Ec2State.Search;
 import dev.sortie.cluster.ec2.internal.Ec2State.Stage;
 import dev.sortie.job.Durations;
 import dev.sortie.job.Machines;
-import dev.sortie.job.Pool;
 import dev.sortie.rules.Capacity;
 import dev.sortie.run.Blueprint;
 import dev.sortie.run.Claim;
@@ -18,25 +17,34 @@ import dev.sortie.run.Placement;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets instances running: each zone, type and market in turn, again and again for {@code
- * capacity_wait}.
+ * Gets instances running: each region, zone, type and market in turn, again and again for {@code
+ * capacity_wait}. A try has ended, and none of its instances is left, before the next is planned.
  */
-public record CapacitySearch(Machines.Ec2 machines, Calls ec2, InstantSource clock) {
+public record CapacitySearch(Machines.Ec2 machines, Calls ec2, RunFacts run, InstantSource clock) {
   /** How long a passing refusal is tried again, however short {@code capacity_wait} is. */
   private static final Duration PASSING_WAIT = Duration.ofMinutes(5);
 
   /** An allocation of this many more instances takes as much of the history as another try. */
   private static final int INSTANCES_PER_TRY = 64;
 
-  /** What the search asks of EC2. Each may be repeated. */
+  /** The same for one that is this many characters longer. */
+  private static final int CHARACTERS_PER_TRY = 5000;
+
+  /** What the search asks of EC2, in the claim's region. Each may be repeated. */
   public interface Calls {
     Blueprint provide(Claim claim) throws ClusterFailure;
 
@@ -45,6 +53,23 @@ public record CapacitySearch(Machines.Ec2 machines, Calls ec2, InstantSource clo
     Placed start(Claim claim, @Nullable Instant deadline) throws ClusterFailure;
 
     void retire(Claim claim, String id) throws ClusterFailure;
+
+    /** With the latest prices, as far as AWS tells them. */
+    Claim refresh(Claim claim);
+
+    /** Returns when all its instances are terminated. */
+    void vacate(Claim claim) throws ClusterFailure;
+
+    /** Removes what was made for a claim that has no instances. Returns whether all is gone. */
+    boolean tidy(Claim claim);
+  }
+
+  /** What the search asks about the run. */
+  public interface RunFacts {
+    SpendingLimits limits(Instant now);
+
+    /** Whether its work can go on after all its nodes are given up. */
+    boolean survivesAMove();
   }
 
   public Progress advance(Ec2State state, Goal.Running goal) throws ClusterFailure {
@@ -53,93 +78,189 @@ public record CapacitySearch(Machines.Ec2 machines, Calls ec2, InstantSource clo
       return begin(state, goal);
     }
     return switch (search.stage()) {
-      case PROVIDE ->
-          nextTry(
-              state.with(state.claim().with(ec2.provide(state.claim()))),
-              search.until(giveUpTime(), false));
-      case ROUND -> search.ranks().isEmpty() ? start(state, search, goal) : nextTry(state, search);
+      case PROVIDE -> provide(state, search);
+      case ROUND ->
+          search.ranks().isEmpty() ? start(state, search, goal) : nextTry(refreshed(state), search);
       case LAUNCH -> launch(state, search, goal);
+      case VACATE -> vacate(state, search);
+      case TIDY -> tidy(state);
     };
   }
 
   private Progress begin(Ec2State state, Goal.Running goal) throws ClusterFailure {
     if (state.claim().machines().isEmpty()) {
-      var all =
-          IntStream.range(0, machines.pools().stream().mapToInt(Pool::count).sum())
-              .boxed()
-              .toList();
-      return new Progress.Planned(state.searching(search(goal, Stage.PROVIDE, all)).written());
+      return nextTry(state, Search.of(goal.since(), allRanks(), giveUpTime(), true));
     }
     for (int rank : goal.replace()) {
       ec2.retire(state.claim(), state.claim().machines().get(rank));
     }
-    Search search = search(goal, Stage.ROUND, goal.replace());
-    return goal.replace().isEmpty() ? start(state, search, goal) : nextTry(state, search);
+    Search search = Search.of(goal.since(), goal.replace(), giveUpTime(), false);
+    if (goal.replace().isEmpty()) {
+      return start(state, search, goal);
+    }
+    boolean noneLeft = machines.mayMove() && goal.replace().size() == machines.count();
+    return nextTry(refreshed(noneLeft ? state.vacated() : state), search);
   }
 
-  private Search search(Goal.Running goal, Stage stage, List<Integer> ranks) {
-    return new Search(
-        goal.since(), stage, ranks, giveUpTime(), false, List.of(), Round.numbered(1));
+  private List<Integer> allRanks() {
+    return IntStream.range(0, machines.count()).boxed().toList();
   }
 
   private Instant giveUpTime() {
     return clock.instant().plus(machines.capacityWait());
   }
 
+  /** A replacement's other regions matter only once the cluster moves. */
+  private Ec2State refreshed(Ec2State state) {
+    if (!machines.choosesByPrice() && !machines.limitsSpending()) {
+      return state;
+    }
+    Ec2State fresh = state.with(ec2.refresh(state.claim()));
+    return state.claim().machines().isEmpty()
+        ? fresh.withOtherRegions(state.otherRegions().stream().map(ec2::refresh).toList())
+        : fresh;
+  }
+
+  private Progress provide(Ec2State state, Search search) throws ClusterFailure {
+    Blueprint provided;
+    try {
+      provided = ec2.provide(state.claim());
+    } catch (ClusterFailure e) {
+      if (state.otherRegions().isEmpty()) {
+        throw e;
+      }
+      String region = Ec2State.region(state.claim());
+      var refusal =
+          new Placed(Placed.Outcome.REFUSED, List.of(), Map.of(), region + ": " + e.getMessage());
+      return nextTry(
+          state,
+          search
+              .at(Stage.ROUND, search.round().after(refusal))
+              .without(places(state, it -> it.region().equals(region))));
+    }
+    boolean first = state.launches() == 0 && search.round().number() == 1;
+    return nextTry(
+        state.with(state.claim().with(provided)),
+        (first ? search.until(giveUpTime(), false) : search).provided());
+  }
+
   private Progress start(Ec2State state, Search search, Goal.Running goal) throws ClusterFailure {
     Placed placed = ec2.start(state.claim(), goal.deadline().orElse(null));
-    return after(placed, state, search.at(Stage.ROUND, search.round().trying(0)));
-  }
-
-  private Progress launch(Ec2State state, Search search, Goal.Running goal) {
-    var placement =
-        new Placement(
-            state.launches(),
-            choices(state).get(search.round().choice()),
-            search.ranks(),
-            goal.deadline().orElse(null));
-    Placed placed = ec2.launch(state.claim(), placement);
-    Placement.Choice chosen =
-        placed.outcome() == Placed.Outcome.RUNNING ? placement.choice() : state.chosen();
-    return after(
-        placed,
-        new Ec2State(state.claim().after(placement, placed), chosen, state.launches(), search),
-        search);
-  }
-
-  private Progress after(Placed placed, Ec2State state, Search search) {
     Search refused = search.at(Stage.ROUND, search.round().after(placed));
     return switch (placed.outcome()) {
       case RUNNING -> new Progress.Reached(state.searching(null).written());
       case REFUSED -> new Progress.Failed(state.searching(refused).written(), placed.answer());
-      case NOT_HERE -> nextTry(state, refused.without(search.round().choice()));
+      case NOT_HERE, NO_CAPACITY, PASSING -> endRound(state, refused, 1, Optional.empty());
+    };
+  }
+
+  private Progress launch(Ec2State before, Search search, Goal.Running goal) {
+    int place = search.round().choice();
+    LaunchOption option = OpenOptions.all(machines, before).get(place);
+    Instant deadline =
+        Stream.concat(goal.deadline().stream(), Stream.ofNullable(search.budgetDeadline()))
+            .min(Comparator.naturalOrder())
+            .orElse(null);
+    var placement =
+        new Placement(
+            before.launches(), option.choice(), search.ranks(), deadline, before.priceLimits());
+    Placed placed = ec2.launch(before.claim(), placement);
+    Ec2State state = before.after(placement, placed);
+    Search refused = search.at(Stage.ROUND, search.round().after(placed));
+    return switch (placed.outcome()) {
+      case RUNNING ->
+          state.leftBehind().isEmpty()
+              ? new Progress.Reached(state.searching(null).written())
+              : planned(
+                  state, Search.of(search.goal(), List.of(), search.end(), false), Stage.TIDY);
+      // A quota or a right holds only for some types, or in one region.
+      case REFUSED ->
+          machines.choosesByPrice()
+              ? nextTry(state, refused.without(places(state, option::isLike)))
+              : new Progress.Failed(state.searching(refused).written(), placed.answer());
+      case NOT_HERE -> nextTry(state, refused.without(List.of(place)));
       case NO_CAPACITY, PASSING -> nextTry(state, refused);
     };
   }
 
-  /** Records the next launch, with a client token of its own, or else ends the round. */
-  private Progress nextTry(Ec2State state, Search search) {
-    List<Integer> open =
-        IntStream.range(0, search.ranks().isEmpty() ? 1 : choices(state).size())
-            .filter(choice -> !search.ruledOut().contains(choice))
-            .boxed()
-            .toList();
-    return open.stream()
-        .filter(choice -> choice > search.round().choice())
-        .findFirst()
-        .<Progress>map(
-            choice ->
-                new Progress.Planned(
-                    new Ec2State(
-                            state.claim(),
-                            state.chosen(),
-                            state.launches() + 1,
-                            search.at(Stage.LAUNCH, search.round().trying(choice)))
-                        .written()))
-        .orElseGet(() -> endRound(state, search, open.size()));
+  private Progress vacate(Ec2State state, Search search) throws ClusterFailure {
+    ec2.vacate(state.claim());
+    return nextTry(refreshed(state.vacated()), forWholeCluster(search));
   }
 
-  private Progress endRound(Ec2State state, Search ended, int open) {
+  private Search forWholeCluster(Search search) {
+    return Search.of(search.goal(), allRanks(), search.end(), false);
+  }
+
+  /** What cannot be removed now stays recorded, for the release. */
+  private Progress tidy(Ec2State state) {
+    var prepared = new ArrayList<>(state.preparedRegions());
+    for (Claim other : state.leftBehind()) {
+      if (ec2.tidy(other)) {
+        prepared.remove(Ec2State.region(other));
+      }
+    }
+    return new Progress.Reached(state.withPrepared(prepared).searching(null).written());
+  }
+
+  /** Records the next launch, with a client token of its own, or else ends the round. */
+  private Progress nextTry(Ec2State state, Search search) {
+    SpendingLimits limits = run.limits(clock.instant());
+    var options = new OpenOptions(machines, state, search, limits);
+    Integer place = options.after(search.round().choice()).orElse(null);
+    if (place == null) {
+      return shouldMove(state, search, limits)
+          ? planned(state, search, Stage.VACATE)
+          : endRound(state, search, options, limits);
+    }
+    LaunchOption option = options.at(place);
+    if (search.unprovided() || !option.region().equals(Ec2State.region(state.claim()))) {
+      return new Progress.Planned(
+          state.preparing(option.region()).searching(search.providing()).written());
+    }
+    return new Progress.Planned(
+        state
+            .launching(
+                state.claim().machines().isEmpty() ? limits.shares(option) : state.priceLimits())
+            .searching(
+                search.launching(
+                    place, limits.deadline(option, state, search.ranks()).orElse(null)))
+            .written());
+  }
+
+  /** Once no replacement can be had beside the others, and there is somewhere else to try. */
+  private boolean shouldMove(Ec2State state, Search search, SpendingLimits limits) {
+    if (state.claim().machines().isEmpty()
+        || !machines.mayMove()
+        || (search.round().passing()
+            && (!search.prolonged() || clock.instant().isBefore(search.end())))
+        || !run.survivesAMove()) {
+      return false;
+    }
+    Placement.Choice here = Objects.requireNonNull(state.chosen());
+    return new OpenOptions(machines, state.vacated(), forWholeCluster(search), limits)
+        .allowed().stream()
+            .anyMatch(
+                it -> !it.choice().zone().equals(here.zone()) || it.choice().type() != here.type());
+  }
+
+  private Progress endRound(
+      Ec2State state, Search search, OpenOptions options, SpendingLimits limits) {
+    if (!options.allowed().isEmpty() || options.left().isEmpty()) {
+      return endRound(state, search, options.allowed().size(), Optional.empty());
+    }
+    // Only a spot price may come down.
+    boolean hope =
+        machines.maxPrice() != null && options.left().stream().anyMatch(LaunchOption::hasSpot);
+    String objection =
+        limits
+            .objectionToAll(options.left())
+            .orElse("no replacement in this zone is within `max_price` and `budget`.");
+    return endRound(state, search, hope ? 1 : 0, Optional.of(objection));
+  }
+
+  /** The objection is present where the job's limits allow none of the options that are left. */
+  private Progress endRound(Ec2State state, Search ended, int open, Optional<String> objection) {
     Round round = ended.round();
     Instant now = clock.instant();
     Search search =
@@ -151,21 +272,26 @@ public record CapacitySearch(Machines.Ec2 machines, Calls ec2, InstantSource clo
     if (open == 0 || !now.isBefore(search.end())) {
       return new Progress.Failed(
           next,
-          cause(round, open)
+          objection.orElseGet(() -> cause(round, open))
               + round.answers().stream()
                   .map(answer -> "\n  " + answer)
                   .collect(Collectors.joining()));
     }
+    int bulk = machines.choosesByPrice() ? next.json().length() / CHARACTERS_PER_TRY : 0;
     int weight =
         1
+            + bulk
             + (state.claim().launched().size()
                     + state.claim().machines().size()
                     + search.ranks().size())
                 / INSTANCES_PER_TRY;
-    Duration pause = Capacity.pauseAfter(round.number(), open * weight, machines.capacityWait());
+    Duration pause =
+        Capacity.pauseAfter(round.number() * (1 + bulk), open * weight, machines.capacityWait());
     return new Progress.Waiting(
         next,
-        "waiting for capacity",
+        objection.isPresent()
+            ? "waiting for a spot price within max_price"
+            : "waiting for capacity",
         Collections.min(List.of(Duration.between(now, search.end()), pause)));
   }
 
@@ -176,20 +302,27 @@ public record CapacitySearch(Machines.Ec2 machines, Calls ec2, InstantSource clo
     if (round.passing()) {
       return "the machines could not be had in " + round.number() + " rounds of tries.";
     }
-    return "AWS has no capacity%s. %s"
+    return "AWS has no capacity%s%s. %s"
         .formatted(
+            machines.limitsSpending() ? " within the job's limits" : "",
             machines.capacityWait().isZero()
                 ? ""
                 : " after " + Durations.format(machines.capacityWait()),
             machines.launches()
-                ? "Set a longer `capacity_wait`, list more types in `instance_type`, or reserve capacity."
+                ? "Set a longer `capacity_wait`, list more %s, or reserve capacity."
+                    .formatted(
+                        machines.gpus().isEmpty()
+                            ? "types in `instance_type`"
+                            : "in `gpus` or `region`")
                 : "The instances stay stopped. Set a longer `capacity_wait`, or reserve capacity.");
   }
 
-  /** A replacement goes beside the others. */
-  private List<Placement.Choice> choices(Ec2State state) {
-    return state.claim().machines().isEmpty()
-        ? Capacity.choices(Objects.requireNonNull(state.claim().blueprint()), machines.pools())
-        : Capacity.beside(Objects.requireNonNull(state.chosen()), machines.pools());
+  private List<Integer> places(Ec2State state, Predicate<LaunchOption> chosen) {
+    List<LaunchOption> all = OpenOptions.all(machines, state);
+    return IntStream.range(0, all.size()).filter(it -> chosen.test(all.get(it))).boxed().toList();
+  }
+
+  private static Progress planned(Ec2State state, Search search, Stage stage) {
+    return new Progress.Planned(state.searching(search.at(stage, search.round())).written());
   }
 }
