@@ -1,6 +1,5 @@
 package dev.sortie.client;
 
-import software.amazon.awssdk.core.exception.SdkClientException;
 import dev.sortie.cluster.ClusterFailure;
 import dev.sortie.cluster.ec2.Ec2Offers;
 import dev.sortie.command.Threads;
@@ -20,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
+import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.core.exception.SdkException;
 
 /** The calls about what GPUs cost on EC2. They ask AWS, need no engine, and change nothing. */
@@ -111,10 +111,15 @@ public class OffersClient {
     } catch (ClusterFailure e) {
       rejectUnknownGpus(e);
       return "not known: " + e.getMessage();
-    } catch (SdkException e) { return "not known: " + reason(e); } }
+    } catch (SdkException e) {
+      return "not known: " + reason(e);
+    }
+  }
 
   private static String reason(SdkException failure) {
-    return failure instanceof SdkClientException e ? AwsIdentity.noAnswer(e) : String.valueOf(failure.getMessage());
+    return failure instanceof SdkClientException e
+        ? AwsIdentity.noAnswer(e)
+        : String.valueOf(failure.getMessage());
   }
 
   private static void rejectUnknownGpus(ClusterFailure failure) {

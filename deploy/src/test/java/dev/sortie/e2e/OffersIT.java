@@ -107,6 +107,22 @@ class OffersIT {
         .containsPattern("cost +not known: ");
   }
 
+  /** Only the first region of the mock has a gateway to the internet. */
+  @Test
+  void doctorChecksEachRegionAndSaysWhichIsLeftOut() throws Exception {
+    Path job =
+        sortie.write(
+            "doctor.yaml",
+            "cluster: {provider: ec2, gpus: 'A100:8', region: [eu-west-1, us-west-2, us-east-1], zones: [us-west-2a, us-east-1b]}\nsteps: [{run: x}]");
+
+    assertThat(aws.as("doctor", sortie).call("doctor", job).succeeds().out())
+        .contains(
+            "left out eu-west-1: ",
+            "us-east-1: a run would try 1 p4d.24xlarge in us-east-1b",
+            "us-west-2: a run could then try 1 p4d.24xlarge in us-west-2a")
+        .containsPattern("note +route +us-west-2: as a fallback");
+  }
+
   @Test
   void runTakesTheCheapestAndMovesToAnotherRegionWithItsCheckpoint() throws Exception {
     String job =

@@ -52,7 +52,12 @@ class LeakIT {
       steps:
         - gang: true
           checkpoint: {path: saves, every: 1s, settle: 1s}
-          run: '[ -e saves/done ] || { echo >saves/done; sleep 1000; }'
+          run: |
+            [ ! -e saves/done ] || exit 0
+            echo >saves/done
+            until [[ $SORTIE_NODE_RANK == 1 && -e /tmp/$SORTIE_RUN_ID ]]; do sleep 0.5; done
+            echo 'RuntimeError: CUDA error: uncorrectable ECC error encountered'
+            exit 1
       """;
 
   @TempDir Path folder;
@@ -109,7 +114,7 @@ class LeakIT {
                     target -> Stream.of(Cell.Fault.values()).map(fault -> new Cell(target, fault)))
                 .toList()
             : List.of(
-                new Cell(new Cell.Target("TerminateInstances", 1), Cell.Fault.KILLED),
+                new Cell(new Cell.Target("TerminateInstances", 2), Cell.Fault.KILLED),
                 new Cell(new Cell.Target("CreateSecurityGroup", 1), Cell.Fault.CANCELLED),
                 new Cell(new Cell.Target("RunInstances", 3), Cell.Fault.TERMINATED),
                 new Cell(new Cell.Target("DeleteSecurityGroup", 1), Cell.Fault.DROPPED));
@@ -152,16 +157,12 @@ class LeakIT {
     }
   }
 
+  /** By a fault of its GPU, since the runs share their lab nodes. */
   private void loseANode(String run) {
     losses.put(run, aws.proxy().calls(run).size());
-    aws.terminate(
-        new Store(sortie.home().resolve("store"))
-            .latest(run)
-            .orElseThrow()
-            .nodes()
-            .get(1)
-            .machine()
-            .identity());
+    for (int node : List.of(1, 2)) {
+      aws.lab().root(node, "touch /tmp/" + run);
+    }
   }
 
   private static List<Cell> cells(List<Call> clean) {

@@ -74,6 +74,7 @@ public final class Ec2Gaps implements AwsProxy.Layer {
               ? new Reply(
                   200, "{\"Parameter\": {\"Value\": \"%s\"}}".formatted(image(call.region())))
               : next.apply(call);
+      case "DescribeCapacityReservations" -> Reply.ok(call, "");
       case "RunInstances" -> launch(call, next);
       case "DescribeInstances" -> Xml.withoutInstances(next.apply(call), this::unlisted);
       case "TerminateInstances" -> terminate(call, next);

@@ -3,6 +3,7 @@ package dev.sortie.web;
 import dev.sortie.client.ClustersClient;
 import dev.sortie.client.Hosting;
 import dev.sortie.client.JobsClient;
+import dev.sortie.client.OffersClient;
 import dev.sortie.client.Removal;
 import dev.sortie.client.Retention;
 import dev.sortie.client.RunHandle;
@@ -73,6 +74,18 @@ public final class Actions {
   public JobsClient.CheckedJob check(PostedJob job) throws JobException, IOException {
     require(Role.RUNNER, "check a job");
     return reading(job).jobs().check(job.request());
+  }
+
+  /** Changes nothing, but uses the server's AWS credentials as a job on EC2 would. */
+  public OffersClient.Offers offers(String gpus, int count, List<String> regions) {
+    require(Role.RUNNER, "list offers");
+    var needed = new Permission(Permission.Kind.PROVIDER, "ec2");
+    if (policy.isRestricted() && shared.granted().stream().noneMatch(it -> it.covers(needed))) {
+      throw new Forbidden(
+          "offers need what the server does not allow a runner: %s. Ask an admin to add that to `sortie serve --allow`."
+              .formatted(needed));
+    }
+    return client.offers().list(gpus, count, regions);
   }
 
   public RunHandle submit(PostedJob job) throws JobException, IOException {

@@ -79,6 +79,7 @@ class ActionsTest {
           provider:ssh, host:a;b@c, provider:local | cluster: {provider: ssh, hosts: 'a;b@c'}
           provider:ec2 | cluster: {provider: ec2, instance_type: t3.micro, image: /aws/service/x}
           provider:ec2, profile:p, iam_profile:r, ssm:/team/x | cluster: {provider: ec2, instance_type: t3.micro, profile: p, iam_profile: r, image: /team/x}
+          provider:ec2 | cluster: {provider: ec2, gpus: 8, region: [us-east-1, us-west-2], budget: 5}
           provider:ec2, existing_instances | cluster: {provider: ec2, tags: {team: a}}
           provider:ec2, existing_instances | cluster: {provider: ec2, instance_ids: [i-0123456789abcdef0]}
           provider:local, s3:bkt/c/ | setup: [{run: x, checkpoint: {path: c, to: 's3://bkt/c'}}]
@@ -107,6 +108,17 @@ class ActionsTest {
         .hasMessageContaining("a runner: " + needed + ". ");
     assertThat(runner("ann", needed.split(", ", -1)).check(job).jobs()).hasSize(1);
     assertThat(actions(new Caller("root", Role.ADMIN)).check(job).jobs()).hasSize(1);
+  }
+
+  @Test
+  void offersNeedThePermissionOfAJobOnEc2AndARealRegion() {
+    List<String> region = List.of("example.com/");
+
+    assertThatThrownBy(() -> runner("ann").offers("8", 1, region))
+        .isInstanceOf(Forbidden.class)
+        .hasMessageContaining("provider:ec2");
+    assertThatThrownBy(() -> runner("ann", "provider:ec2").offers("8", 1, region))
+        .hasMessageContaining("is no region");
   }
 
   @Test

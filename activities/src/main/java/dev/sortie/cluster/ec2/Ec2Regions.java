@@ -55,7 +55,9 @@ final class Ec2Regions implements CapacitySearch.Calls {
   /** Returns the warnings. The instances go first, since they bill. */
   List<String> release(Ec2State state, boolean failed) {
     var warnings = new ArrayList<>(of(state.claim()).release(state.claim(), failed));
-    state.leftBehind().forEach(other -> warnings.addAll(of(other).clearOut(other)));
+    for (Claim other : state.leftBehind()) {
+      of(other).clearOut(other).forEach(text -> warnings.add(Ec2State.region(other) + ": " + text));
+    }
     return warnings;
   }
 

@@ -66,11 +66,13 @@ final class Preflight {
     List<LaunchOption> options =
         LaunchOption.ranked(LaunchOption.all(limits.machines(), plan.regions()));
     Optional<String> objection = limits.objectionToAll(options);
+    if (objection.isPresent()) {
+      return List.of(Check.problem("price", objection.get()));
+    }
     var checks = new ArrayList<Check>();
-    objection.ifPresent(text -> checks.add(Check.problem("price", text)));
     var byRegion =
         options.stream()
-            .filter(it -> objection.isPresent() || limits.objection(it).isEmpty())
+            .filter(it -> limits.objection(it).isEmpty())
             .collect(
                 groupingBy(
                     LaunchOption::claim,

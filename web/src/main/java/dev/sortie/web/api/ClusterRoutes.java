@@ -41,9 +41,8 @@ final class ClusterRoutes {
         Api.OFFERS,
         Role.RUNNER,
         (call, query) ->
-            call.client()
-                .offers()
-                .list(
+            call.actions()
+                .offers(
                     requireNonNullElse(query.gpus(), ""),
                     requireNonNullElse(query.count(), 1),
                     query.region()));

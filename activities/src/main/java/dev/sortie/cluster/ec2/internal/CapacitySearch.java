@@ -89,7 +89,10 @@ public record CapacitySearch(Machines.Ec2 machines, Calls ec2, RunFacts run, Ins
 
   private Progress begin(Ec2State state, Goal.Running goal) throws ClusterFailure {
     if (state.claim().machines().isEmpty()) {
-      return nextTry(state, Search.of(goal.since(), allRanks(), giveUpTime(), true));
+      // One that has been launched before may have been planned days ago.
+      return nextTry(
+          state.launches() == 0 ? state : refreshed(state),
+          Search.of(goal.since(), allRanks(), giveUpTime(), true));
     }
     for (int rank : goal.replace()) {
       ec2.retire(state.claim(), state.claim().machines().get(rank));
