@@ -142,7 +142,7 @@ class Ec2RequestsIT {
   @Test
   void cardsThatHoldOneInterfaceGetOneEach() throws Exception {
     String zone =
-        "<instanceTypeOfferingSet><item><location>us-east-1a</location></item></instanceTypeOfferingSet>";
+        "<instanceTypeOfferingSet><item><instanceType>hpc6id.32xlarge</instanceType><location>us-east-1a</location></item></instanceTypeOfferingSet>";
     try (var offered =
         proxy.answer("DescribeInstanceTypeOfferings", call -> Reply.ok(call, zone))) {
       launch("instance_type: hpc6id.32xlarge, efa: true");

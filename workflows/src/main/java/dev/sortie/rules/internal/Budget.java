@@ -30,7 +30,8 @@ public record Budget(double dollars, Duration timeToStop) {
     if (dollarsPerHour <= 0) {
       return Optional.empty();
     }
-    double millis = Math.min((dollars - spent) / dollarsPerHour * 3_600_000, LONGEST.toMillis());
+    double millis =
+        Math.min((dollars - spent) / dollarsPerHour * 3_600_000, (double) LONGEST.toMillis());
     return Optional.of(at.plusMillis((long) millis).minus(reserve()));
   }
 }
