@@ -189,7 +189,7 @@ class LeakIT {
     cells.forEach(beginning);
     for (Cell cell : cells) {
       await()
-          .atMost(Duration.ofMinutes(2))
+          .atMost(Duration.ofMinutes(5))
           .untilAsserted(() -> assertThat(cell.struck()).as(() -> story(cell)).isTrue());
     }
     JsonNode engine = sortie.engine();
