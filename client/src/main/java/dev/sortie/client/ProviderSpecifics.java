@@ -19,11 +19,13 @@ import dev.sortie.settings.PluginFailure;
 import dev.sortie.store.Borrower;
 import dev.sortie.store.Store;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import software.amazon.awssdk.core.exception.SdkException;
 
 /**
@@ -43,7 +45,24 @@ record ProviderSpecifics(ClientContext context) {
       String runKey,
       boolean kept,
       List<CloudResource> resources,
-      Remover remover) {}
+      Remover remover) {
+    /** A run that lists several regions may have something in each. */
+    Launched and(Launched other) {
+      return new Launched(
+          region + ", " + other.region,
+          runId,
+          runKey,
+          kept || other.kept,
+          Stream.concat(resources.stream(), other.resources.stream()).toList(),
+          progress -> {
+            try {
+              remover.remove(progress);
+            } finally {
+              other.remover.remove(progress);
+            }
+          });
+    }
+  }
 
   interface Remover {
     void remove(Consumer<String> progress) throws IOException;
@@ -124,12 +143,17 @@ record ProviderSpecifics(ClientContext context) {
     var places = new LinkedHashSet<>(context.store().places());
     regions.forEach(region -> places.add(new Store.Place(region, null)));
     var found = new LinkedHashMap<String, Launched>();
+    // Two profiles may lead to one account.
+    var seen = new HashSet<String>();
     for (Store.Place place : places) {
       var inventory = new Inventory(context.home(), context.environment(), place);
       Consumer<String> failed = why -> onFailure.accept(place.region() + ": " + why);
       try {
         for (Inventory.Holding holding : inventory.holdings(failed)) {
-          found.putIfAbsent(
+          if (!seen.add(place.region() + " " + holding.owner().runKey())) {
+            continue;
+          }
+          found.merge(
               holding.owner().runKey(),
               new Launched(
                   place.region(),
@@ -139,7 +163,8 @@ record ProviderSpecifics(ClientContext context) {
                   holding.items().stream()
                       .map(it -> new CloudResource(it.kind(), it.id(), it.state()))
                       .toList(),
-                  progress -> remove(inventory, holding, progress)));
+                  progress -> remove(inventory, holding, progress)),
+              Launched::and);
         }
       } catch (SdkException | AwsSetupFailure e) {
         failed.accept(String.valueOf(e.getMessage()));
@@ -153,7 +178,10 @@ record ProviderSpecifics(ClientContext context) {
     var found = new LinkedHashMap<String, Launched>();
     for (Store.Namespace place : context.store().namespaces()) {
       var inventory = new PodInventory(context.store(), context.environment(), place);
-      String where = (place.context() + "/" + place.name()).replaceFirst("^/$", "this namespace").replaceFirst("^/", "");
+      String where =
+          (place.context() + "/" + place.name())
+              .replaceFirst("^/$", "this namespace")
+              .replaceFirst("^/", "");
       try {
         inventory.items().stream()
             .collect(groupingBy(PodInventory.Item::runKey))

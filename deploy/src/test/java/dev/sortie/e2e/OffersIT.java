@@ -182,6 +182,23 @@ class OffersIT {
     assertThat(aws.leftOf("moves")).isEmpty();
   }
 
+  @Test
+  void gcFindsWhatOneRunHasLeftInTwoRegions() throws Exception {
+    String job = "cluster: {provider: ec2, gpus: 'A100:8', %s}\nsteps: [{run: x}]".formatted(BOTH);
+    try (var full =
+            aws.proxy()
+                .answer("RunInstances", call -> Reply.error(400, "InsufficientInstanceCapacity"));
+        var denied =
+            aws.proxy()
+                .answer("DeleteSecurityGroup", call -> Reply.error(403, "UnauthorizedOperation"))) {
+      aws.as("left", sortie).run("left", job).exits(1);
+    }
+    assertThat(aws.leftOf("left")).hasSize(2);
+
+    assertThat(sortie.call("gc", "--yes").succeeds().out()).contains("us-east-1", "us-west-2");
+    assertThat(aws.leftOf("left")).isEmpty();
+  }
+
   /** The policy refuses the quotas, and the budget is for the eight minutes of a stop and 15 s. */
   @Test
   void budgetEndsARunInAnOpenReservationWithALastCopyUnderTheReleasedPolicy() throws Exception {
