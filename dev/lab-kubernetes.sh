@@ -30,6 +30,7 @@ daemon() (
     echo "$BASHPID" >"$parent/cgroup.procs"
   done <<<"$(</proc/self/cgroup)"
   setsid "$0" "${@:2}" </dev/null &>>"$KUBE/$name.log" &
+  echo $! >"$KUBE/$name.pid"
 )
 
 # layer FILE PATH...: packs these paths of this machine, with the libraries that the programs among them load.
@@ -96,6 +97,15 @@ start_control_plane() {
   # Where pods look for the API, which no kube-proxy forwards here.
   ip -n "$CTL" address add 10.96.0.1/32 dev br0
   daemon etcd ctl "$KUBE_BIN/etcd" --data-dir "$KUBE/etcd"
+  start_api
+  daemon scheduler ctl "$KUBE_BIN/kube-scheduler" --kubeconfig "$KUBE/admin" --leader-elect=false --secure-port 0
+  daemon controllers ctl "$KUBE_BIN/kube-controller-manager" --kubeconfig "$KUBE/admin" --leader-elect=false --secure-port 0 \
+    --root-ca-file "$cert" --service-account-private-key-file "$key" --flex-volume-plugin-dir "$KUBE/flex" \
+    --node-monitor-grace-period 20s --node-eviction-rate 10
+}
+
+start_api() {
+  local key=$KUBE/key.pem cert=$KUBE/cert.pem
   # The watch cache would wait for reports that this etcd does not send.
   daemon api ctl "$KUBE_BIN/kube-apiserver" --watch-cache=false --etcd-servers http://127.0.0.1:2379 \
     --secure-port 443 --advertise-address 10.77.0.1 --service-cluster-ip-range 10.96.0.0/16 --authorization-mode RBAC \
@@ -103,10 +113,24 @@ start_control_plane() {
     --service-account-issuer https://10.77.0.1 --service-account-key-file "$cert" --service-account-signing-key-file "$key" \
     --kubelet-client-certificate "$cert" --kubelet-client-key "$key" --kubelet-preferred-address-types InternalIP
   eventually kubectl get --raw /readyz
-  daemon scheduler ctl "$KUBE_BIN/kube-scheduler" --kubeconfig "$KUBE/admin" --leader-elect=false --secure-port 0
-  daemon controllers ctl "$KUBE_BIN/kube-controller-manager" --kubeconfig "$KUBE/admin" --leader-elect=false --secure-port 0 \
-    --root-ca-file "$cert" --service-account-private-key-file "$key" --flex-volume-plugin-dir "$KUBE/flex" \
-    --node-monitor-grace-period 20s --node-eviction-rate 10
+}
+
+api() {
+  case ${1:-} in
+    kill) kill -KILL "$(<"$KUBE/api.pid")" ;;
+    start) start_api ;;
+    freeze) kill -STOP "$(<"$KUBE/api.pid")" ;;
+    thaw) kill -CONT "$(<"$KUBE/api.pid")" ;;
+    *) echo "usage: lab api kill | start | freeze | thaw" >&2 && return 2 ;;
+  esac
+}
+
+kubelet() {
+  case ${2:-} in
+    kill) root "$1" sh -c 'touch /run/kubelet-held && pkill -KILL -x kubelet || ! rm /run/kubelet-held' ;;
+    start) root "$1" rm -f /run/kubelet-held ;;
+    *) echo "usage: lab kubelet NODE kill | start" >&2 && return 2 ;;
+  esac
 }
 
 # At each boot of a node.
@@ -139,7 +163,10 @@ mount --make-rshared /
 ln -s /dev/null /dev/kmsg
 containerd &
 ctr -n k8s.io images import /var/lib/docker/base.tar
-exec "$@" --config /etc/kubernetes/kubelet.yaml --kubeconfig /etc/kubernetes/admin --root-dir /var/lib/docker/kubelet
+while :; do
+  "$@" --config /etc/kubernetes/kubelet.yaml --kubeconfig /etc/kubernetes/admin --root-dir /var/lib/docker/kubelet || true
+  while sleep 0.2 && [[ -e /run/kubelet-held ]]; do :; done
+done
 END
   tar -C "$etc" -c . | (root "$1" tar -C /etc -x)
   cp "$KUBE/base.tar" "$LAB/node$1/docker/"
