@@ -4,18 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.rig.Lab;
 import dev.sortie.rig.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /** Compares what the nodes counted, and what the store has, with what a scenario expects. */
-record Audit(Sortie sortie, Lab lab, Tally tally) {
+record Audit(Sortie sortie, ChaosCluster cluster, Tally tally) {
   Path fetched() {
     return sortie.home().resolveSibling("fetched");
   }
@@ -28,16 +29,17 @@ record Audit(Sortie sortie, Lab lab, Tally tally) {
     return record;
   }
 
-  void checkCommands(String run, int node, int rank, List<String> commands) throws IOException {
-    checkStarts(run, node, commands);
-    checkLogs(run, rank, commands);
-  }
-
-  void checkStarts(String run, int node, List<String> commands) throws IOException {
-    assertThat(Files.readAllLines(lab.file(node, "/home/ubuntu/starts-" + run)))
-        .as("the starts of %s on %s", run, Lab.address(node))
-        .containsExactlyInAnyOrderElementsOf(commands);
-    tally.add("commands started once", commands.size());
+  /** By the machines' addresses. No other machine may have started anything. */
+  void checkStarts(String run, Map<String, List<String>> commands) throws IOException {
+    var homes = new TreeMap<>(cluster.homes());
+    homes.values().removeIf(home -> !Files.exists(home.resolve("starts-" + run)));
+    assertThat(homes).as("the machines of %s", run).containsOnlyKeys(commands.keySet());
+    for (var machine : commands.entrySet()) {
+      assertThat(Files.readAllLines(homes.get(machine.getKey()).resolve("starts-" + run)))
+          .as("the starts of %s on %s", run, machine.getKey())
+          .containsExactlyInAnyOrderElementsOf(machine.getValue());
+      tally.add("commands started once", machine.getValue().size());
+    }
   }
 
   void checkLogs(String run, int rank, List<String> commands) throws IOException {
@@ -91,11 +93,7 @@ record Audit(Sortie sortie, Lab lab, Tally tally) {
                             .temporal("workflow", "count", "-q", "ExecutionStatus='Running'")
                             .out())
                     .isEqualToIgnoringWhitespace("Total: 0"));
-    for (int node = 1; node <= ChaosLab.NODES; node++) {
-      assertThat(lab.root(node, Counted.resource("leftovers.sh")))
-          .as("what is left on %s", Lab.address(node))
-          .isEmpty();
-    }
+    cluster.checkNothingIsLeft();
     assertThat(sortie.home().resolve("environments")).isEmptyDirectory();
   }
 }

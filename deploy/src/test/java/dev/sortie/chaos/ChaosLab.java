@@ -1,32 +1,25 @@
 package dev.sortie.chaos;
 
-import dev.sortie.rig.Lab;
-import dev.sortie.rig.OneTimeCode;
 import dev.sortie.rig.Sortie;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Random;
 import org.awaitility.Awaitility;
 
 /**
  * One lab and its engine, which take the {@link Scenarios} in turn until their share of the faults
- * has struck. Those with an even number are far away.
+ * has struck. SSH hosts with an even number are far away.
  */
-record ChaosLab(int number, int share, long seed, Path folder) {
-  static final int NODES = 4;
-
-  /** These want a one-time code. The built-in client reaches the others. */
-  static final List<Integer> BEHIND_MASTERS = List.of(3, 4);
-
+record ChaosLab(boolean kubernetes, int number, int share, long seed, Path folder) {
   public static void main(String[] words) {
     Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
     var lab =
         new ChaosLab(
-            Integer.parseInt(words[0]),
+            Boolean.parseBoolean(words[0]),
             Integer.parseInt(words[1]),
-            Long.parseLong(words[2]),
-            Path.of(words[3]));
+            Integer.parseInt(words[2]),
+            Long.parseLong(words[3]),
+            Path.of(words[4]));
     try {
       lab.run().saveIn(lab.folder);
       System.exit(0);
@@ -39,19 +32,17 @@ record ChaosLab(int number, int share, long seed, Path folder) {
 
   Tally run() throws Exception {
     var tally = new Tally();
-    try (var lab = new Lab(NODES)) {
-      if (number % 2 == 0) {
-        lab.farAway();
-      }
-      try (var sortie = new Sortie(folder);
-          var masters = new OneTimeCode(lab, folder.resolve("user"), BEHIND_MASTERS).openAll()) {
-        var faults = new Faults(sortie, lab, masters, new Random(seed), tally, share);
-        var scenarios = new Scenarios(sortie, lab, faults, new Audit(sortie, lab, tally));
-        for (int round = 1; tally.faults() < share; round++) {
-          String name = scenarios.play(number + round - 1, "round-" + round, round % 2 == 1);
-          tally.add("rounds of " + name, 1);
-          System.out.printf("lab %d, round %d: %s%n", number, round, tally);
-        }
+    // So that a few faults on Kubernetes meet pods that are made, replaced and released.
+    int first = number + (kubernetes ? Scenarios.FIRST_RECOVERY : 0);
+    try (ChaosCluster cluster = kubernetes ? new Pods() : new SshHosts(number % 2 == 0);
+        var sortie = new Sortie(folder)) {
+      cluster.logIn(sortie);
+      var faults = new Faults(sortie, cluster, new Random(seed), tally, share);
+      var scenarios = new Scenarios(sortie, cluster, faults, new Audit(sortie, cluster, tally));
+      for (int round = 1; tally.faults() < share; round++) {
+        String name = scenarios.play(first + round - 1, "round-" + round, round % 2 == 1);
+        tally.add("rounds of " + name, 1);
+        System.out.printf("lab %d, round %d: %s%n", number, round, tally);
       }
     }
     return tally;

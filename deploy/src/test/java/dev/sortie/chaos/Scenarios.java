@@ -1,19 +1,20 @@
 package dev.sortie.chaos;
 
 import static java.nio.file.StandardOpenOption.APPEND;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sortie.rig.Lab;
 import dev.sortie.rig.Sortie;
-import dev.sortie.store.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -25,6 +26,8 @@ import org.apache.commons.io.FileUtils;
  * STEP.SERIAL.KEY LINES}.
  */
 final class Scenarios {
+  static final int FIRST_RECOVERY = 2;
+
   /** Over two seconds on the long line, in which a fault is likely. */
   private static final int PAYLOAD_BYTES = 32 << 20;
 
@@ -55,50 +58,56 @@ final class Scenarios {
           "last.1.run 20");
 
   private final Sortie sortie;
-  private final Lab lab;
+  private final ChaosCluster cluster;
   private final Faults faults;
   private final Audit audit;
   private final Path payload;
 
-  Scenarios(Sortie sortie, Lab lab, Faults faults, Audit audit) throws IOException {
+  Scenarios(Sortie sortie, ChaosCluster cluster, Faults faults, Audit audit) throws IOException {
     this.sortie = sortie;
-    this.lab = lab;
+    this.cluster = cluster;
     this.faults = faults;
     this.audit = audit;
     Counted.installIn(sortie.home());
     payload = sortie.write("count.sh", Counted.resource("count.sh")).resolveSibling("payload");
   }
 
-  /** Returns the name of the one whose turn it was. */
+  /** Returns the name of the one whose turn it was. A recovery has a turn for each kind of loss. */
   String play(int turn, String id, boolean secondWorker) throws IOException, InterruptedException {
     var bytes = new byte[PAYLOAD_BYTES];
     new Random(turn).nextBytes(bytes);
     Files.write(payload, bytes);
     try (var round = faults.round(secondWorker)) {
+      int place = turn % (FIRST_RECOVERY + cluster.losses().size());
       String name =
-          switch (turn % 3) {
+          switch (place) {
             case 0 -> steps(round, id);
             case 1 -> namedCluster(round, id);
-            default -> recovery(round, id);
+            default -> recovery(round, id, cluster.losses().get(place - FIRST_RECOVERY));
           };
       audit.checkNothingIsLeft();
-      freeDisks();
+      cluster.freeDisks();
+      FileUtils.deleteDirectory(audit.fetched().toFile());
       return name;
     }
   }
 
   private String steps(Faults.Round round, String id) throws IOException, InterruptedException {
-    assertThat(run(round, id, lab.cluster() + Counted.resource("steps.yaml")).get("warnings"))
+    assertThat(run(round, id, cluster.block() + Counted.resource("steps.yaml")).get("warnings"))
         .isEmpty();
-    for (int rank = 0; rank < ChaosLab.NODES; rank++) {
+    List<String> nodes = new StoredRun(sortie, id).addresses();
+    var starts = new HashMap<String, List<String>>();
+    for (int rank = 0; rank < ChaosCluster.NODES; rank++) {
       var expected = new ArrayList<>(STEPS);
       expected.addAll(LASTING);
       if (rank == 1) {
         expected.add("flaky.2.run 10");
       }
-      audit.checkCommands(id, rank + 1, rank, expected);
+      starts.put(nodes.get(rank), expected);
+      audit.checkLogs(id, rank, expected);
       audit.checkArtifact(id, "last", rank, "result", sortie.write("result", "42\n"));
     }
+    audit.checkStarts(id, starts);
     checkCopies(id, 0, 3);
     return "steps";
   }
@@ -106,7 +115,7 @@ final class Scenarios {
   /** The second run finds the setup done, and must get the payload that has changed. */
   private String namedCluster(Faults.Round round, String id)
       throws IOException, InterruptedException {
-    String job = lab.cluster() + "  name: dev\n" + Counted.resource("named.yaml");
+    String job = cluster.block() + Counted.resource("named.yaml");
     List<String> runs = List.of(id + "a", id + "b");
     for (String run : runs) {
       Files.writeString(payload, run, APPEND);
@@ -114,59 +123,67 @@ final class Scenarios {
       checkCopies(run, 1);
     }
     sortie.call("down", "dev").succeeds();
-    for (int rank = 0; rank < ChaosLab.NODES; rank++) {
-      var work = List.of("work.1.run 40");
-      var first = Stream.concat(LASTING.stream(), work.stream()).toList();
-      audit.checkStarts(runs.get(0), rank + 1, first);
+    List<String> nodes = new StoredRun(sortie, runs.get(0)).addresses();
+    var work = List.of("work.1.run 40");
+    var first = Stream.concat(LASTING.stream(), work.stream()).toList();
+    audit.checkStarts(runs.get(0), nodes.stream().collect(toMap(it -> it, it -> first)));
+    audit.checkStarts(runs.get(1), nodes.stream().collect(toMap(it -> it, it -> work)));
+    for (int rank = 0; rank < ChaosCluster.NODES; rank++) {
       audit.checkLogs(
           runs.get(0), rank, first.stream().filter(it -> !it.contains("undo")).toList());
-      audit.checkCommands(runs.get(1), rank + 1, rank, work);
+      audit.checkLogs(runs.get(1), rank, work);
     }
     return "named cluster";
   }
 
-  /** Node 2 loses its power in the middle of a step, and node 4 takes its rank. */
-  private String recovery(Faults.Round round, String id) throws IOException, InterruptedException {
-    var powerCut =
-        CompletableFuture.runAsync(
-            () -> {
-              await()
-                  .atMost(Duration.ofMinutes(10))
-                  .until(
-                      () ->
-                          Stream.of(1, 2, 3)
-                              .allMatch(it -> Files.exists(lab.file(it, "/home/ubuntu/at-" + id))));
-              lab.lab("off", 2).succeeds();
-            });
+  /** The machine of rank 1 is lost in the middle of a step, and another takes its rank. */
+  private String recovery(Faults.Round round, String id, ChaosCluster.Loss loss)
+      throws IOException, InterruptedException {
+    var run = new StoredRun(sortie, id);
+    var training =
+        CompletableFuture.supplyAsync(
+            () ->
+                await()
+                    .atMost(Duration.ofMinutes(10))
+                    .until(run::addresses, nodes -> areTraining(id, nodes)));
+    var repair = training.thenApply(nodes -> cluster.inflict(loss, nodes.get(1)));
     // A new worker counts `lost_after` anew, so the faults soon pause until the loss is found.
     var soonAfter =
-        powerCut.thenRunAsync(() -> {}, CompletableFuture.delayedExecutor(15, TimeUnit.SECONDS));
-    sortie.run(id, lab.cluster() + Counted.resource("recovery.yaml"), "--detach").succeeds();
-    round.rageDuring(id, () -> soonAfter.isDone() && !hasGivenUpANode(id));
+        repair.thenRunAsync(() -> {}, CompletableFuture.delayedExecutor(15, TimeUnit.SECONDS));
+    sortie.run(id, cluster.block() + Counted.resource("recovery.yaml"), "--detach").succeeds();
+    round.rageDuring(run, () -> soonAfter.isDone() && !run.hasGivenUpANode());
     JsonNode record = audit.fetchSucceeded(id);
-    powerCut.join();
-    assertThat(record.get("warnings")).allMatch(it -> it.asText().contains(Lab.address(2)));
+    List<String> nodes = training.join();
+    assertThat(record.get("warnings")).allMatch(it -> it.asText().contains(nodes.get(1)));
     assertThat(Sortie.step(record, "train").get("attempts").asInt()).isOne();
     var survivors = List.of("prepare.1.run 10", "train.1.run 10", "train.2.run 30");
-    audit.checkCommands(id, 1, 0, survivors);
-    audit.checkCommands(id, 3, 2, survivors);
-    audit.checkStarts(id, 2, survivors.subList(0, 2));
-    audit.checkCommands(id, 4, 1, List.of("prepare.2.run 10", "train.2.run 30"));
+    var spare = List.of("prepare.2.run 10", "train.2.run 30");
+    audit.checkStarts(
+        id,
+        Map.of(
+            nodes.get(0), survivors,
+            nodes.get(1), survivors.subList(0, 2),
+            nodes.get(2), survivors,
+            run.addresses().get(1), spare));
+    audit.checkLogs(id, 0, survivors);
+    audit.checkLogs(id, 1, spare);
+    audit.checkLogs(id, 2, survivors);
     checkCopies(id, 1);
-    lab.lab("wipe", 2).succeeds();
-    lab.lab("on", 2).succeeds();
-    return "recovery";
+    repair.join().run();
+    return "recovery from " + loss;
   }
 
-  private boolean hasGivenUpANode(String id) {
-    var run = new Store(sortie.home().resolve("store")).latest(id).orElseThrow();
-    return run.journal().readNew().stream().anyMatch(it -> it.text().contains("is given up"));
+  private boolean areTraining(String id, List<String> nodes) {
+    return !nodes.isEmpty()
+        && nodes.stream()
+            .map(cluster.homes()::get)
+            .allMatch(home -> Files.exists(home.resolve("at-" + id)));
   }
 
   private JsonNode run(Faults.Round round, String id, String job)
       throws IOException, InterruptedException {
     sortie.run(id, job, "--detach").succeeds();
-    round.rageDuring(id, () -> false);
+    round.rageDuring(new StoredRun(sortie, id), () -> false);
     return audit.fetchSucceeded(id);
   }
 
@@ -178,13 +195,5 @@ final class Scenarios {
       audit.checkArtifact(id, "copy", rank, "copy", payload);
     }
     audit.checkHashes(id, "copy", payload);
-  }
-
-  /** The nodes' disks are in memory. */
-  private void freeDisks() throws IOException {
-    for (int node = 1; node <= ChaosLab.NODES; node++) {
-      lab.root(node, "find ~ubuntu -type f \\( -name payload -o -name copy \\) -delete");
-    }
-    FileUtils.deleteDirectory(audit.fetched().toFile());
   }
 }

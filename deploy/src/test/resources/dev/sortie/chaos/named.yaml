@@ -1,3 +1,5 @@
+  name: dev
+  count: 4
 name: edited
 upload: [count.sh, payload]
 setup:

@@ -1,3 +1,4 @@
+  count: 4
 upload: [count.sh, payload]
 setup:
   - id: prepare
@@ -18,10 +19,11 @@ steps:
       [ $SORTIE_ATTEMPT = 1 ] || { ! pgrep -fx 'sleep 1000' && exec bash count.sh 40; }
       bash count.sh 10
       if [ $SORTIE_NODE_RANK = 2 ]; then
-        python3 -c 'import socket; s = socket.create_server(("", 7777)); [s.accept() for _ in range(3)]'
+        perl -e 'socket S, 2, 1, 0; setsockopt S, 1, 2, 1; bind S, pack "Snx12", 2, 7777 or die; listen S, 9; accept C, S for 1 .. 3'
         exit 1
       fi
-      until { : >/dev/tcp/10.77.0.13/7777; } 2>/dev/null; do sleep 0.2; done
+      set -- $SORTIE_NODE_IPS
+      until { : >/dev/tcp/$3/7777; } 2>/dev/null; do sleep 0.2; done
       sleep 1000
   - id: flaky
     needs: [lasting]
