@@ -195,7 +195,7 @@ final class Gang {
   private List<JsonNode> nodes() throws IOException {
     try {
       return settings.gpus().stream().anyMatch(GpuLabels::needsLabels)
-          ? Listing.items(kubectl.json("get", "nodes").path("items")).toList()
+          ? Listing.items(kubectl.nodes().path("items")).toList()
           : List.of();
     } catch (Kubectl.Failure e) {
       return List.of();

@@ -31,6 +31,7 @@ import java.util.stream.Stream;
  */
 record Kubectl(Map<String, String> environment, String context, String namespace) {
   private static final Duration LONGEST_CALL = Duration.ofSeconds(30);
+  private static final int TRIES_WITHOUT_RIGHT = 10;
   private static final int LONGEST_ERROR = 1500;
   private static final Pattern NO_LOGIN =
       Pattern.compile("Unauthorized|getting credentials|must be logged in|provide credentials");
@@ -146,8 +147,28 @@ record Kubectl(Map<String, String> environment, String context, String namespace
     return run("", words, LONGEST_CALL);
   }
 
-  /** Returns its stdout. An interrupt kills it. */
+  /** Returns its stdout. An API server that is starting refuses all, until it knows the roles. */
   String run(String input, List<String> words, Duration limit) throws IOException {
+    for (int tries = 1; ; tries++) {
+      try {
+        return runOnce(input, words, limit);
+      } catch (Failure e) {
+        if (tries == TRIES_WITHOUT_RIGHT || !lacksRight(String.valueOf(e.getMessage()))) {
+          throw e;
+        }
+        Threads.pause(1000);
+      }
+    }
+  }
+
+  /** For what the shipped Role does not allow, so that a refusal is not waited out. */
+  JsonNode nodes() throws IOException {
+    return Json.MAPPER.readTree(
+        runOnce("", List.of("get", "nodes", "--output=json"), LONGEST_CALL));
+  }
+
+  /** An interrupt kills it. */
+  private String runOnce(String input, List<String> words, Duration limit) throws IOException {
     // Files, since a read from a process ignores an interrupt.
     Path folder = Files.createTempDirectory("sortie-kubectl");
     try {

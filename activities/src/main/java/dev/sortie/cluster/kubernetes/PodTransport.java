@@ -116,7 +116,7 @@ final class PodTransport implements Transport {
     if (Kubectl.lacksLogin(why)) {
       return new AccessRefused(why + ". Log in to the cluster again.", TIME_TO_LOG_IN);
     }
-    if (Kubectl.lacksRight(why)) {
+    if (Kubectl.lacksRight(why) && isStillRefused()) {
       return new AccessRefused(why + ". " + KubernetesProvider.ASK_FOR_ROLE);
     }
     try {
@@ -126,6 +126,15 @@ final class PodTransport implements Transport {
           : now.endOf(pod).<IOException>map(MachineGone::new).orElse(failure);
     } catch (IOException e) {
       return failure;
+    }
+  }
+
+  private boolean isStillRefused() {
+    try {
+      kubectl.run(words(List.of("true"), false));
+      return false;
+    } catch (IOException e) {
+      return Kubectl.lacksRight(String.valueOf(e.getMessage()));
     }
   }
 
