@@ -32,7 +32,7 @@ interface ChaosCluster extends AutoCloseable {
   /** The faults that only this kind has. Some are for this node, and some last this long. */
   List<Fault> faults(StoredRun run, int node, int millis);
 
-  /** Waits this long, or until a move begins. */
+  /** Waits for the next fault: at least this long, unless a move begins. */
   Optional<Move> awaitMove(int millis) throws InterruptedException;
 
   List<Loss> losses();

@@ -26,6 +26,9 @@ final class Pods implements ChaosCluster {
   private static final String IMAGE = "lab.invalid/chaos:1";
   private static final String HOMES = "/var/homes";
 
+  /** Most faults here stop a whole run, which would never get far if they came as often. */
+  private static final int SLOWER = 3;
+
   private final KubernetesLab kubernetes = new KubernetesLab(NODES);
   private final Lab lab = kubernetes.lab();
   private Sortie user;
@@ -99,7 +102,7 @@ final class Pods implements ChaosCluster {
   @Override
   public Optional<Move> awaitMove(int millis) throws InterruptedException {
     long before = moves.toFile().length();
-    for (int waited = 0; waited < millis; waited += 10) {
+    for (int waited = 0; waited < millis * SLOWER; waited += 10) {
       Thread.sleep(10);
       if (moves.toFile().length() > before) {
         String[] words = Program.start("tail", "-n1", moves.toString()).out().strip().split(" ", 2);
@@ -166,6 +169,7 @@ final class Pods implements ChaosCluster {
     // A kubelet that was away when its pod was removed has yet to hear of that.
     String inPods = "pgrep -aP \"$(pgrep -d, containerd-shim || echo 999999999)\" || true";
     await()
+        .atMost(Duration.ofSeconds(45))
         .pollInterval(Duration.ofSeconds(1))
         .untilAsserted(
             () -> {
