@@ -35,6 +35,9 @@ interface ChaosCluster extends AutoCloseable {
   /** Waits for the next fault: at least this long, unless a move begins. */
   Optional<Move> awaitMove(int millis) throws InterruptedException;
 
+  /** Whether {@code down} destroys the machines, and so runs no clean-up action on them. */
+  boolean isDisposable();
+
   List<Loss> losses();
 
   /** Returns what puts the lab right once the run has ended. */

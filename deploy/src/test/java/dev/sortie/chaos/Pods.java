@@ -113,6 +113,11 @@ final class Pods implements ChaosCluster {
   }
 
   @Override
+  public boolean isDisposable() {
+    return true;
+  }
+
+  @Override
   public List<Loss> losses() {
     return List.of(Loss.values());
   }

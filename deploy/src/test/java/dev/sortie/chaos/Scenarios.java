@@ -126,12 +126,16 @@ final class Scenarios {
     List<String> nodes = new StoredRun(sortie, runs.get(0)).addresses();
     var work = List.of("work.1.run 40");
     var first = Stream.concat(LASTING.stream(), work.stream()).toList();
-    audit.checkStarts(runs.get(0), nodes.stream().collect(toMap(it -> it, it -> first)));
+    var beforeDown = first.stream().filter(it -> !it.contains("undo")).toList();
+    var started = cluster.isDisposable() ? beforeDown : first;
+    audit.checkStarts(runs.get(0), nodes.stream().collect(toMap(it -> it, it -> started)));
     audit.checkStarts(runs.get(1), nodes.stream().collect(toMap(it -> it, it -> work)));
     for (int rank = 0; rank < ChaosCluster.NODES; rank++) {
-      audit.checkLogs(
-          runs.get(0), rank, first.stream().filter(it -> !it.contains("undo")).toList());
+      audit.checkLogs(runs.get(0), rank, beforeDown);
       audit.checkLogs(runs.get(1), rank, work);
+      if (cluster.isDisposable()) {
+        Files.delete(cluster.homes().get(nodes.get(rank)).resolve("left-%s-lasting".formatted(runs.get(0))));
+      }
     }
     return "named cluster";
   }

@@ -78,6 +78,11 @@ final class SshHosts implements ChaosCluster {
   }
 
   @Override
+  public boolean isDisposable() {
+    return false;
+  }
+
+  @Override
   public List<Loss> losses() {
     return List.of(Loss.POWER_CUT);
   }
