@@ -134,7 +134,8 @@ final class Scenarios {
       audit.checkLogs(runs.get(0), rank, beforeDown);
       audit.checkLogs(runs.get(1), rank, work);
       if (cluster.isDisposable()) {
-        Files.delete(cluster.homes().get(nodes.get(rank)).resolve("left-%s-lasting".formatted(runs.get(0))));
+        Files.delete(
+            cluster.homes().get(nodes.get(rank)).resolve("left-%s-lasting".formatted(runs.get(0))));
       }
     }
     return "named cluster";
