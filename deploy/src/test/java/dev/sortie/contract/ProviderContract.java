@@ -226,13 +226,13 @@ public abstract class ProviderContract {
     return machines;
   }
 
-  private void release(Allocation allocation) throws Exception {
+  void release(Allocation allocation) throws Exception {
     pursue(allocation, new Goal.Released(true), null);
     assertThat(left(run)).isEmpty();
   }
 
   /** Makes moves as the workflow does. With a fault, each is first made in vain. */
-  private Allocation pursue(Allocation from, Goal first, Fault fault) throws Exception {
+  Allocation pursue(Allocation from, Goal first, Fault fault) throws Exception {
     Allocation allocation = from;
     Goal goal = first;
     for (int moves = 0; moves < MOST_MOVES; moves++) {
@@ -278,7 +278,7 @@ public abstract class ProviderContract {
     }
   }
 
-  private <T> T ask(Call<T> call) throws Exception {
+  <T> T ask(Call<T> call) throws Exception {
     var all = new HashMap<>(variables());
     all.putIfAbsent("PATH", System.getenv("PATH"));
     all.putIfAbsent("HOME", folder.toString());
@@ -296,7 +296,7 @@ public abstract class ProviderContract {
     return provider -> provider.advance(allocation, goal);
   }
 
-  private static Goal runningGoal(List<Integer> replace) {
+  static Goal runningGoal(List<Integer> replace) {
     return new Goal.Running(replace, Optional.empty(), Instant.now());
   }
 

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Gang {
   private static final String GIVEN_BACK = "sortie.dev/given-back";
+  private static final String STARTED = "sortie.dev/started";
   private static final Duration HALF_PLACED = Duration.ofSeconds(10);
   private static final Duration NEW_NODES = Duration.ofMinutes(15);
   private static final Duration LONGEST_UNWATCHED = Duration.ofMinutes(5);
@@ -65,7 +66,7 @@ final class Gang {
     timeToStart = Collections.min(List.of(settings.idleTimeout(), LONGEST_UNWATCHED));
   }
 
-  /** A worker that was frozen must not make the Job after another has released it. */
+  /** A worker that was frozen must not make or change a Job that is in use, or released. */
   static void callOff(RunContext context, String job) {
     folder(context).remember("called-off." + job, Boolean.class, true);
   }
@@ -127,6 +128,7 @@ final class Gang {
       return Optional.empty();
     }
     JsonNode job = now.jobs().get(0);
+    requireWanted();
     if (job.at("/metadata/labels").has(GIVEN_BACK)) {
       kubectl.delete(selector() + "," + GIVEN_BACK, false);
       return Optional.empty();
@@ -187,7 +189,8 @@ final class Gang {
 
   private void requireWanted() throws ProviderFailure, IOException {
     if (isCalledOff(context, manifest.name())) {
-      kubectl.delete(selector(), false);
+      kubectl.run(
+          List.of("delete", "jobs", "--wait=false", "--selector=" + selector() + ",!" + STARTED));
       throw new ProviderFailure("the pods are no longer wanted");
     }
   }
@@ -287,6 +290,9 @@ final class Gang {
   private void setDeadline(JsonNode job, @Nullable Long seconds) throws IOException {
     ObjectNode patch = patchOf(job);
     patch.putObject("spec").put("activeDeadlineSeconds", seconds);
+    if (seconds == null) {
+      patch.withObject("/metadata/labels").put(STARTED, "true");
+    }
     kubectl.patch(job, patch.toString());
   }
 

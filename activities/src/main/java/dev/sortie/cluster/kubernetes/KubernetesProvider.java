@@ -118,9 +118,7 @@ final class KubernetesProvider implements Provider {
   public Progress advance(Allocation allocation, Goal goal) throws ProviderFailure, IOException {
     State state = context.read(allocation, State.class);
     if (!(goal instanceof Goal.Running running)) {
-      if (!state.wanted().isEmpty()) {
-        Gang.callOff(context, state.job());
-      }
+      Gang.callOff(context, state.job());
       Listing.remove(kubectl(state), state.selector());
       return new Progress.Reached(context.write(state));
     }
@@ -303,6 +301,8 @@ final class KubernetesProvider implements Provider {
     if (wanted.equals(deadlineSet) || !state.wanted().isEmpty()) {
       return;
     }
+    // Only now is it certain that the workflow knows of these pods.
+    Gang.callOff(context, state.job());
     Duration grace = context.job().get().timeToStop().plus(ClusterSpec.DEADLINE_GRACE);
     for (JsonNode job : Listing.of(kubectl(state), state.seatedJobs()).jobs()) {
       Instant began = Instant.parse(job.at("/status/startTime").asText(Instant.now().toString()));
