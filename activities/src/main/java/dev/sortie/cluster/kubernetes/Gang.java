@@ -201,6 +201,9 @@ final class Gang {
           ? Listing.items(kubectl.nodes().path("items")).toList()
           : List.of();
     } catch (Kubectl.Failure e) {
+      if (!Kubectl.lacksRight(String.valueOf(e.getMessage()))) {
+        throw e;
+      }
       return List.of();
     }
   }

@@ -32,6 +32,7 @@ import java.util.stream.Stream;
 record Kubectl(Map<String, String> environment, String context, String namespace) {
   private static final Duration LONGEST_CALL = Duration.ofSeconds(30);
   private static final int TRIES_WITHOUT_RIGHT = 10;
+  private static final int KILLED = 128;
   private static final int LONGEST_ERROR = 1500;
   private static final Pattern NO_LOGIN =
       Pattern.compile("Unauthorized|getting credentials|must be logged in|provide credentials");
@@ -40,7 +41,8 @@ record Kubectl(Map<String, String> environment, String context, String namespace
       Pattern.compile(
           "is forbidden|is invalid|denied the request|BadRequest|namespaces \".*not found");
   private static final Pattern PASSING =
-      Pattern.compile("exceeded quota|status unknown for quota|failed calling webhook");
+      Pattern.compile(
+          "exceeded quota|status unknown for quota|failed calling webhook|not yet ready to handle request");
 
   /** What kubectl has printed when it failed. */
   static final class Failure extends IOException {
@@ -183,6 +185,9 @@ record Kubectl(Map<String, String> environment, String context, String namespace
       try {
         if (!process.waitFor(limit.toMillis(), TimeUnit.MILLISECONDS)) {
           throw new IOException("kubectl gave no answer in " + Durations.format(limit));
+        }
+        if (process.exitValue() > KILLED) {
+          throw new IOException("kubectl was killed by signal " + (process.exitValue() - KILLED));
         }
         if (process.exitValue() != 0) {
           throw new Failure(reason(new String(Files.readAllBytes(err), UTF_8), process));
