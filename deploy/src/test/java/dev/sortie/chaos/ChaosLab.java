@@ -32,8 +32,8 @@ record ChaosLab(boolean kubernetes, int number, int share, long seed, Path folde
 
   Tally run() throws Exception {
     var tally = new Tally();
-    // So that a few faults on Kubernetes meet pods that are made, replaced and released.
-    int first = !kubernetes ? number : number % 2 == 0 ? Scenarios.FIRST_RECOVERY : 0;
+    // On Kubernetes a few faults then meet a replacement, and two labs play all five turns.
+    int first = kubernetes ? Scenarios.FIRST_RECOVERY + 2 * number : number;
     try (ChaosCluster cluster = kubernetes ? new Pods() : new SshHosts(number % 2 == 0);
         var sortie = new Sortie(folder)) {
       cluster.logIn(sortie);

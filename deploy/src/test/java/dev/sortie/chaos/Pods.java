@@ -8,7 +8,6 @@ import dev.sortie.rig.Lab;
 import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
 import dev.sortie.rig.Sortie;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,9 +47,7 @@ final class Pods implements ChaosCluster {
     kubectl = user.write("bin/kubectl", "#!/bin/bash\n" + Counted.resource("kubectl.sh"));
     kubectl.toFile().setExecutable(true);
     moves = user.write("bin/kubectl.moves", "");
-    Files.createSymbolicLink(
-        kubectl.resolveSibling("kubectl.real"),
-        Path.of(Needs.framework("kubernetes") + "/bin/kubectl"));
+    user.export("REAL_KUBECTL", Needs.framework("kubernetes") + "/bin/kubectl");
     kubernetes.logIn(user).export("PATH", kubectl.getParent() + ":" + System.getenv("PATH"));
   }
 
@@ -87,7 +84,7 @@ final class Pods implements ChaosCluster {
   }
 
   private boolean killKubectl() {
-    return kubectls().stream().filter(ProcessHandle::destroyForcibly).toList().size() > 0;
+    return !kubectls().stream().filter(ProcessHandle::destroyForcibly).toList().isEmpty();
   }
 
   /** This user's, with those of killed workers. */
@@ -160,7 +157,7 @@ final class Pods implements ChaosCluster {
         .mapToObj(node -> lab.file(node, HOMES).toFile().listFiles())
         .flatMap(Stream::ofNullable)
         .flatMap(Stream::of)
-        .forEach((File home) -> homes.put(home.getName(), home.toPath()));
+        .forEach(home -> homes.put(home.getName(), home.toPath()));
     return homes;
   }
 

@@ -7,4 +7,4 @@ for word; do
   esac
   break
 done
-exec -a "$0" "$0.real" "$@"
+exec -a "$0" "${REAL_KUBECTL:?}" "$@"
