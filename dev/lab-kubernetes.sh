@@ -17,11 +17,11 @@ eventually() {
 # daemon NAME WORD...: runs this script with those words, in control groups of its own below the caller's. The kubelet
 # makes its pods' groups there, and `down` finds everything by them.
 daemon() (
-  local name=$1 controller parent group file
+  local service=$1 controller parent group file
   while IFS=: read -r _ controller parent; do
     controller=${controller#name=}
     parent=/sys/fs/cgroup/${controller:-unified}${parent%/}
-    for group in "$NAME-kubernetes" "$name"; do
+    for group in "$NAME-kubernetes" "$service"; do
       mkdir -p "$parent/$group"
       # A cpuset takes no process until it has CPUs and memory.
       [[ $controller != cpuset ]] || for file in cpuset.{cpus,mems}; do cat "$parent/$file" >"$parent/$group/$file"; done
@@ -29,8 +29,8 @@ daemon() (
     done
     echo "$BASHPID" >"$parent/cgroup.procs"
   done <<<"$(</proc/self/cgroup)"
-  setsid "$0" "${@:2}" </dev/null &>>"$KUBE/$name.log" &
-  echo $! >"$KUBE/$name.pid"
+  setsid "$0" "${@:2}" </dev/null &>>"$KUBE/$service.log" &
+  echo $! >"$KUBE/$service.pid"
 )
 
 # layer FILE PATH...: packs these paths of this machine, with the libraries that the programs among them load.
