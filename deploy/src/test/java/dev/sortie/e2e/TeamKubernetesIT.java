@@ -26,7 +26,7 @@ class TeamKubernetesIT {
   /** Temporal and moto are on the lab's controller. */
   private static final String SETTINGS =
       """
-      TEMPORAL_ADDRESS=10.77.0.1:7233
+      TEMPORAL_ADDRESS=10.77.0.1:17233
       SORTIE_STORE=s3://data/store
       SORTIE_STORE_KEY=the same on every worker, and long enough
       AWS_REGION=us-east-1
@@ -82,7 +82,8 @@ class TeamKubernetesIT {
   @Test
   void runnersJobGetsItsPodsByTheServiceAccountAndOutlastsTheWorkers() throws IOException {
     Needs.tools("temporal");
-    started.add(shell("temporal server start-dev --headless --ip 0.0.0.0"));
+    // The engine that this JVM's tests share may have the usual port.
+    started.add(shell("temporal server start-dev --headless --ip 0.0.0.0 --port 17233"));
     try (var bucket = new LabBucket(cluster.lab(), 0)) {
       deploy();
       Sortie ann =
@@ -146,7 +147,7 @@ class TeamKubernetesIT {
     String restrict =
         "kubectl label namespace sortie pod-security.kubernetes.io/enforce=restricted\n";
     shell(
-            "trap 'kubectl -n sortie get events; kubectl -n sortie logs -l app.kubernetes.io/name' ERR\n"
+            "trap 'kubectl -n sortie get events; kubectl -n sortie logs -l app.kubernetes.io/name' ERR; set -E\n"
                 + step(4).strip().replace("kubectl apply", restrict + "kubectl apply")
                 + " --timeout 2m")
         .succeeds();

@@ -9,6 +9,7 @@ import dev.sortie.job.Machines;
 import dev.sortie.run.Json;
 import dev.sortie.store.Event;
 import dev.sortie.store.RunFolder;
+import dev.sortie.store.StoreFailure;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Waits until all pods of one Job run. The scheduler places pods one by one, so two runs could each
@@ -68,7 +70,12 @@ final class Gang {
 
   /** A worker that was frozen must not make or change a Job that is in use, or released. */
   static void callOff(RunContext context, String job) {
-    folder(context).remember("called-off." + job, Boolean.class, true);
+    try {
+      folder(context).remember("called-off." + job, Boolean.class, true);
+    } catch (StoreFailure e) {
+      // A release must go on without the store. A Job that is made late ends by itself.
+      LoggerFactory.getLogger(Gang.class).warn("{}; {} is not called off", e.getMessage(), job);
+    }
   }
 
   static boolean isCalledOff(RunContext context, String job) {
@@ -215,9 +222,7 @@ final class Gang {
     Optional<String> why = unplaced.flatMap(Pod::unschedulable);
     if (why.isEmpty() && pods.size() < manifest.pods() && isOver(seen, Duration.ofMillis(500))) {
       why = trouble.whyMissing(job);
-      if (why.filter(it -> it.contains("PodSecurity \"restricted")).isPresent()
-          && !job.at("/spec/template/spec/securityContext").has("seccompProfile")
-          && !restricted) {
+      if (why.filter(it -> it.contains("PodSecurity \"restricted")).isPresent() && !restricted) {
         restricted = true;
         giveBack(job, reason, false);
         return;
