@@ -49,12 +49,10 @@ public final class ResultFiles {
     this.root = root;
   }
 
-  /** Stores what the nodes gave, and returns a result whose size does not grow with them. */
-  public AttemptResult slim(AttemptResult attempt) {
-    return slim(attempt, false);
-  }
-
-  /** The same, and if asked it stores the error of each node that has failed. */
+  /**
+   * Stores what the nodes gave, and returns a result whose size does not grow with them. If asked,
+   * it stores the error of each node that has failed.
+   */
   public AttemptResult slim(AttemptResult attempt, boolean errors) {
     List<NodeResult> nodes = attempt.nodes();
     List<NodeResult> blamed =

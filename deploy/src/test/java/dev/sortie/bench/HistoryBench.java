@@ -108,7 +108,7 @@ class HistoryBench {
     return () -> {
       var stored =
           new StoredNodes(
-              folder.results().slim(new AttemptResult(results, Map.of())).results(), ranks);
+              folder.results().slim(new AttemptResult(results, Map.of()), false).results(), ranks);
       var wanted = folder.job().allSteps().get(0).results();
       return new Verdicts(folder)
           .gather(
