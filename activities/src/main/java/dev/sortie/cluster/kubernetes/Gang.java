@@ -155,7 +155,7 @@ final class Gang {
       trouble.requireStartable(pod);
     }
     Optional<String> end = pods.stream().flatMap(it -> it.end().stream()).findFirst();
-    if (end.isPresent() || job.at("/status/failed").asInt() > 0 || hasFailed(job)) {
+    if (end.isPresent() || job.at("/status/failed").asInt() > 0 || hasEnded(job)) {
       giveBack(
           job, "asking again, since " + end.orElse("its pods have ended before all ran"), true);
       return Optional.empty();
@@ -205,7 +205,7 @@ final class Gang {
   private List<JsonNode> nodes() throws IOException {
     try {
       return settings.gpus().stream().anyMatch(GpuLabels::needsLabels)
-          ? Listing.items(kubectl.nodes().path("items")).toList()
+          ? kubectl.nodes().path("items").valueStream().toList()
           : List.of();
     } catch (Kubectl.Failure e) {
       if (!Kubectl.lacksRight(String.valueOf(e.getMessage()))) {
@@ -258,13 +258,17 @@ final class Gang {
   }
 
   private static boolean isKueues(JsonNode job) {
-    return Listing.items(job.at("/status/conditions"))
-        .anyMatch(it -> it.path("type").asText().equals("Suspended"));
+    return hasCondition(job, "Suspended");
   }
 
-  private static boolean hasFailed(JsonNode job) {
-    return Listing.items(job.at("/status/conditions"))
-        .anyMatch(it -> it.path("type").asText().matches("Failed|FailureTarget|Complete"));
+  private static boolean hasEnded(JsonNode job) {
+    return hasCondition(job, "Failed|FailureTarget|Complete");
+  }
+
+  private static boolean hasCondition(JsonNode job, String types) {
+    return job.at("/status/conditions")
+        .valueStream()
+        .anyMatch(it -> it.path("type").asText().matches(types));
   }
 
   /** Keeps the Job from its deadline, and the pods that run from their idle timeout. */

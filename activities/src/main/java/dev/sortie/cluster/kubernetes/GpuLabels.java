@@ -34,9 +34,7 @@ final class GpuLabels {
           GKE,
           """
           nvidia-h200-141gb nvidia-h100-80gb nvidia-h100-mega-80gb nvidia-a100-80gb nvidia-tesla-a100
-          nvidia-tesla-v100 nvidia-tesla-t4""",
-          AMD_PRODUCT,
-          "");
+          nvidia-tesla-v100 nvidia-tesla-t4""");
 
   private GpuLabels() {}
 

@@ -205,8 +205,8 @@ final class KubernetesProvider implements Provider {
   private void noteImages(List<Pod> pods) {
     RunFolder folder = context.home().store().folder(context.run());
     String first = folder.remember("pod-image", String.class, pods.get(0).imageId());
+    pods.stream().map(Pod::imageId).distinct().forEach(id -> context.fact("container", id));
     for (Pod pod : pods) {
-      context.fact("container", pod.imageId());
       if (!pod.imageId().replaceFirst(".*@", "").equals(first.replaceFirst(".*@", ""))) {
         context.notice(
             Event.WARNING

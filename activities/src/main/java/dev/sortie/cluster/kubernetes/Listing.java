@@ -9,8 +9,6 @@ import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 
 /** The Jobs and pods that had some labels at one moment. */
 record Listing(List<JsonNode> jobs, List<Pod> pods) {
@@ -19,7 +17,11 @@ record Listing(List<JsonNode> jobs, List<Pod> pods) {
 
   static Listing of(Kubectl kubectl, String selector) throws IOException {
     List<JsonNode> all =
-        items(kubectl.json("get", "jobs,pods", "--selector=" + selector).path("items")).toList();
+        kubectl
+            .json("get", "jobs,pods", "--selector=" + selector)
+            .path("items")
+            .valueStream()
+            .toList();
     return new Listing(
         all.stream().filter(it -> it.path("kind").asText().equals("Job")).toList(),
         all.stream().filter(it -> it.path("kind").asText().equals("Pod")).map(Pod::new).toList());
@@ -50,10 +52,6 @@ record Listing(List<JsonNode> jobs, List<Pod> pods) {
       }
       Threads.pause(pause);
     }
-  }
-
-  static Stream<JsonNode> items(JsonNode array) {
-    return StreamSupport.stream(array.spliterator(), false);
   }
 
   /** Why a pod that has run is of no more use. Empty while it is. */

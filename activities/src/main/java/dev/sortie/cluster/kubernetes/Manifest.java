@@ -44,6 +44,11 @@ record Manifest(
   /** What a pod has after its commands' own grace: for the checkpoint's copy, and to be asked. */
   private static final Duration AFTER_GRACE = Duration.ofSeconds(75);
 
+  /** Kubernetes would expand $(NAME) in it, and takes $$ for $. */
+  private static final String INIT =
+      (NodeNotice.FUNCTIONS + ShellFiles.withoutComments(Manifest.class, "init.sh"))
+          .replace("$", "$$");
+
   /** Where the job has said nothing else. */
   private static final String RESTRICTED =
       """
@@ -62,7 +67,8 @@ record Manifest(
   JsonNode job(int choice, List<JsonNode> nodes, boolean restricted, Duration timeToStart)
       throws IOException {
     ObjectNode job = tree(Map.of("apiVersion", "batch/v1", "kind", "Job"));
-    job.set("metadata", metadata().put("name", name));
+    ObjectNode marks = metadata();
+    job.set("metadata", marks.deepCopy().put("name", name));
     job.withObject("/metadata/annotations").put(CHOICE, String.valueOf(choice));
     if (settings.queue() != null) {
       job.withObject("/metadata/labels").put("kueue.x-k8s.io/queue-name", settings.queue());
@@ -78,7 +84,7 @@ record Manifest(
         .put("cluster-autoscaler.kubernetes.io/safe-to-evict", "false")
         .put("karpenter.sh/do-not-disrupt", "true");
     merge(metadata, Objects.requireNonNullElse(spec.remove("metadata"), tree(Map.of())));
-    merge(metadata, metadata());
+    merge(metadata, marks);
     if (settings.gpus().isEmpty()) {
       hideGpus(spec);
     } else {
@@ -117,20 +123,18 @@ record Manifest(
   }
 
   private ObjectNode spec() throws IOException {
-    Duration grace = context.job().get().timeToStop();
-    String script = NodeNotice.FUNCTIONS + ShellFiles.withoutComments(Manifest.class, "init.sh");
+    long grace = context.job().get().timeToStop().plus(AFTER_GRACE).toSeconds();
     ObjectNode spec =
         (ObjectNode) Json.MAPPER.readTree(Script.resource(Manifest.class, "pod.json").text());
-    spec.put("terminationGracePeriodSeconds", grace.plus(AFTER_GRACE).toSeconds());
+    spec.put("terminationGracePeriodSeconds", grace);
     ObjectNode main = main(spec).put("image", settings.image());
     main.putArray("command")
         .add("bash")
         .add("-pc")
-        // Kubernetes would expand $(NAME), and takes $$ for $.
-        .add(script.replace("$", "$$"))
+        .add(INIT)
         .add("sortie-init")
         .add(String.valueOf(settings.idleTimeout().toSeconds()))
-        .add(String.valueOf(grace.plus(AFTER_GRACE).toSeconds()));
+        .add(String.valueOf(grace));
     settings
         .resources()
         .forEach(
@@ -173,7 +177,7 @@ record Manifest(
     ArrayNode all =
         spec.withObject("/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution")
             .withArray("nodeSelectorTerms");
-    List<JsonNode> had = all.isEmpty() ? List.of(tree(Map.of())) : Listing.items(all).toList();
+    List<JsonNode> had = all.isEmpty() ? List.of(tree(Map.of())) : all.valueStream().toList();
     all.removeAll();
     for (JsonNode old : had) {
       for (ObjectNode term : terms) {

@@ -153,11 +153,12 @@ record Pod(JsonNode json) {
 
   private Stream<JsonNode> containers() {
     return Stream.of("/status/initContainerStatuses", "/status/containerStatuses")
-        .flatMap(path -> Listing.items(json.at(path)));
+        .flatMap(path -> json.at(path).valueStream());
   }
 
   private static JsonNode find(JsonNode array, String key, String value) {
-    return Listing.items(array)
+    return array
+        .valueStream()
         .filter(it -> it.path(key).asText().equals(value))
         .findAny()
         .orElse(Json.MAPPER.missingNode());

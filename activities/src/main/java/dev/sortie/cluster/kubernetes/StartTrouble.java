@@ -80,7 +80,10 @@ final class StartTrouble {
 
   private Optional<String> latestEvent(JsonNode object, String reasons) throws IOException {
     String about = "--field-selector=involvedObject.uid=" + object.at("/metadata/uid").asText();
-    return Listing.items(kubectl.json("get", "events", about).path("items"))
+    return kubectl
+        .json("get", "events", about)
+        .path("items")
+        .valueStream()
         .filter(it -> it.path("reason").asText().matches(reasons))
         .filter(it -> !it.path("reason").asText().equals("FailedScheduling"))
         .max(Comparator.comparing(it -> it.path("lastTimestamp").asText("")))
