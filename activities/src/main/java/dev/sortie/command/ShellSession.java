@@ -3,8 +3,8 @@ package dev.sortie.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.sortie.api.Script;
 import dev.sortie.api.Transport;
+import dev.sortie.shell.internal.ShellFiles;
 import java.io.BufferedOutputStream;
 import java.io.FilterInputStream;
 import java.io.FilterOutputStream;
@@ -196,7 +196,7 @@ final class ShellSession implements AutoCloseable {
 
   /** Shell text as it is sent to nodes, where every byte of it is read many times. */
   static String withoutComments(String... files) {
-    return Script.resource(ShellSession.class, files).text().replaceAll("(?m)^ *(#.*)?\n", "");
+    return ShellFiles.withoutComments(ShellSession.class, files);
   }
 
   private void send(String text) throws IOException {

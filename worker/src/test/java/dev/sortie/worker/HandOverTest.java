@@ -10,6 +10,7 @@ import dev.sortie.run.Estate;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
+import dev.sortie.store.internal.BareRecords;
 import dev.sortie.workflow.ClusterWorkflow;
 import dev.sortie.workflow.JobWorkflow;
 import io.temporal.client.WorkflowClient;
@@ -20,7 +21,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Collections;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.AutoClose;
@@ -148,25 +148,9 @@ class HandOverTest {
 
   private static RunRecord record(String id) {
     String job = SkippingTime.job("hold_on_failure: 1h", "steps: [run: x]");
-    return new RunRecord(
-        RunRecord.FORMAT,
-        id,
-        "key-of-" + id,
-        0,
-        "job",
-        Status.RUNNING,
-        null,
-        Instant.EPOCH,
-        null,
-        null,
-        null,
-        null,
-        new JobRequest(null, job, Map.of(), null, null, null),
-        Map.of(),
-        List.of(),
-        List.of(),
-        List.of(),
-        List.of());
+    var request = new JobRequest(null, job, Map.of(), null, null, null);
+    return BareRecords.of(
+        id, "key-of-" + id, 0, "job", Status.RUNNING, Instant.EPOCH, null, request);
   }
 
   private static void eventually(Callable<Boolean> condition) {

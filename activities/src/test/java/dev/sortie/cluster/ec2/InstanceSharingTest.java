@@ -15,10 +15,10 @@ import dev.sortie.run.Claim;
 import dev.sortie.run.Estate;
 import dev.sortie.run.NamedCluster;
 import dev.sortie.run.Placed;
-import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Status;
 import dev.sortie.store.Home;
+import dev.sortie.store.internal.BareRecords;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -320,25 +320,7 @@ class InstanceSharingTest {
       home.store()
           .folder(ref)
           .save(
-              new RunRecord(
-                  1,
-                  ref.id(),
-                  ref.key(),
-                  1,
-                  "job",
-                  status,
-                  null,
-                  Instant.EPOCH,
-                  null,
-                  null,
-                  null,
-                  null,
-                  request,
-                  Map.of(),
-                  List.of(),
-                  List.of(),
-                  List.of(),
-                  List.of()));
+              BareRecords.of(ref.id(), ref.key(), 1, "job", status, Instant.EPOCH, null, request));
     }
 
     Machines.Ec2 machines() {
