@@ -153,6 +153,7 @@ class StoppingIT {
     assertThat(sortie.raw("fails", "marks", 0)).doesNotContain("died", "cut");
   }
 
+  /** systemd may send TERM to what a handler has just started. Its HUP is Sortie's to keep off. */
   @Test
   void handlerFinishesAtAShutdownAndItsOutputIsKept() {
     String job =
@@ -160,7 +161,7 @@ class StoppingIT {
         steps:
           - id: train
             nodes: head
-            run: trap 'sleep 1 && echo saving && sleep 0.5 && echo saved' TERM; echo up; sleep 1000
+            run: trap 'trap "" TERM; sleep 1 && echo saving && sleep 0.5 && echo saved' TERM; echo up; sleep 1000
         """;
     var run = sortie.run("down", lab.cluster() + job);
     run.awaitErr("| up");
