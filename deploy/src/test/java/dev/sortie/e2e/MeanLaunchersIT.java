@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Launchers on hosts as a university has them; {@code dev/lab} lists how. */
 class MeanLaunchersIT {
+  /** It destroys its group, since a gloo thread that outlives the interpreter may abort it. */
   private static final String ALL_REDUCE =
       """
       import os, torch, torch.distributed as dist
@@ -23,6 +24,7 @@ class MeanLaunchersIT {
       total = torch.ones(1)
       dist.all_reduce(total)
       print("sum", int(total), "at", os.environ["MASTER_ADDR"], os.environ["MASTER_PORT"])
+      dist.destroy_process_group()
       """;
 
   @TempDir private static Path folder;

@@ -106,3 +106,6 @@ while state["step"] < int(steps):
 
 print("weights:", hashlib.sha256(b"".join(bytes(it.detach().view(torch.uint8).flatten().tolist()) for it in model.parameters())).hexdigest())
 dist.destroy_process_group()
+# With DDP, gloo's threads outlive their group, and one may abort the process while the interpreter shuts down.
+sys.stdout.flush()
+os._exit(0)
