@@ -19,6 +19,11 @@ public final class NodeFailure extends StepFailure {
     this.loss = loss;
   }
 
+  /** The failure of a node that has just been given up. */
+  public static NodeFailure loss(int rank, String message) {
+    return new NodeFailure(rank, message, System.nanoTime(), true);
+  }
+
   /** Whether the node has been given up. */
   public boolean isLoss() {
     return loss;

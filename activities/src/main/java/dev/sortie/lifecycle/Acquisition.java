@@ -22,6 +22,7 @@ import dev.sortie.session.EachNode;
 import dev.sortie.session.Session;
 import dev.sortie.session.internal.AllocatedMachines;
 import dev.sortie.store.Event;
+import dev.sortie.store.Standing;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -276,11 +277,13 @@ public final class Acquisition {
     session.folder().journal().tryToAdd(Event.notice(rank, text));
   }
 
-  private static StepFailure unusable(int rank, Machine machine, StepFailure cause) {
-    return new NodeFailure(
-        rank,
-        ClusterNode.label(rank, machine.address()) + " cannot be used: " + cause.getMessage(),
-        System.nanoTime());
+  /** Silence is no loss here: it is most likely a mistake, which another machine would meet too. */
+  private StepFailure unusable(int rank, Machine machine, StepFailure cause) {
+    String message =
+        ClusterNode.label(rank, machine.address()) + " cannot be used: " + cause.getMessage();
+    return session.folder().standing(machine.identity()).map(Standing::gone).isPresent()
+        ? NodeFailure.loss(rank, message)
+        : new NodeFailure(rank, message, System.nanoTime());
   }
 
   private Duration connectTimeout() {

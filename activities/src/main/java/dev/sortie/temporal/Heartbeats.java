@@ -2,10 +2,12 @@ package dev.sortie.temporal;
 
 import dev.sortie.api.ProviderFailure;
 import dev.sortie.api.StepFailure;
+import dev.sortie.command.NodeFailure;
 import dev.sortie.command.Threads;
 import dev.sortie.reader.JobException;
 import dev.sortie.store.StoreFailure;
 import dev.sortie.temporal.internal.StoppingWorkers;
+import dev.sortie.workflow.internal.NodeLoss;
 import io.temporal.activity.Activity;
 import io.temporal.client.ActivityWorkerShutdownException;
 import io.temporal.failure.ApplicationFailure;
@@ -93,9 +95,11 @@ final class Heartbeats {
     if (!foreseen) {
       LoggerFactory.getLogger(Heartbeats.class).warn("an activity failed", cause);
     }
+    String message = foreseen ? cause.getMessage() : cause.toString();
     var failure =
-        ApplicationFailure.newFailure(
-            foreseen ? cause.getMessage() : cause.toString(), cause.getClass().getSimpleName());
+        cause instanceof NodeFailure node && node.isLoss()
+            ? NodeLoss.failure(node.rank().orElseThrow(), String.valueOf(message))
+            : ApplicationFailure.newFailure(message, cause.getClass().getSimpleName());
     boolean mayPass = cause instanceof StoreFailure store && store.mayPass();
     failure.setNonRetryable(verdict || !(retry || mayPass));
     failure.setStackTrace(new StackTraceElement[0]);

@@ -1,6 +1,7 @@
 package dev.sortie.upload;
 
 import dev.sortie.api.StepFailure;
+import dev.sortie.command.NodeFailure;
 import dev.sortie.command.NodeFiles;
 import dev.sortie.command.Threads;
 import dev.sortie.run.Transfer;
@@ -166,13 +167,14 @@ public record Snapshot(List<Item> items) {
 
   /** Sends what differs to each node. The first failure ends it, and names its node. */
   public List<Mirrored> sendTo(List<NodeFiles> nodes, UploadOrder order) throws StepFailure {
-    return new Distribution(
-            this,
-            order,
-            (node, failure) ->
-                new StepFailure(
-                    "the upload to " + node.node().label() + " failed: " + failure.getMessage()))
-        .to(nodes);
+    return new Distribution(this, order, Snapshot::blame).to(nodes);
+  }
+
+  private static StepFailure blame(NodeFiles node, StepFailure cause) {
+    String message = "the upload to " + node.node().label() + " failed: " + cause.getMessage();
+    return cause instanceof NodeFailure failure && failure.isLoss()
+        ? NodeFailure.loss(node.node().rank(), message)
+        : new StepFailure(message);
   }
 
   /** How many files were sent, and how many removed. */

@@ -382,6 +382,28 @@ class KubernetesIT {
 
   @Test
   @Execution(CONCURRENT)
+  void podThatIsDeletedBeforeItsFirstCommandIsReplaced(@TempDir Path folder) throws IOException {
+    Files.writeString(
+            folder.resolve("kubectl"),
+            """
+            #!/bin/bash
+            PATH=${PATH#*:}
+            [[ $3 != exec || $4 != *-1-1-????? ]] || kubectl "$1" "$2" delete pod "$4" --ignore-not-found >&2 </dev/null
+            exec kubectl "$@"
+            """)
+        .toFile()
+        .setExecutable(true);
+    Path job = sortie.write("early.yaml", job("count: 2, recover: 1", "[{run: echo ran}]"));
+    String line = "PATH=$1:$PATH exec ./sortie run $2 --id early";
+
+    assertThat(sortie.shell("bash", "-c", line, "bash", folder, job).succeeds().err())
+        .contains("node 1 needs a new pod, since its pod has been deleted")
+        .containsOnlyOnce("[0] | ran")
+        .containsOnlyOnce("[1] | ran");
+  }
+
+  @Test
+  @Execution(CONCURRENT)
   void podOnANodeWithoutPowerIsReplacedElsewhereAndRemoved() {
     String keys =
         """

@@ -179,14 +179,47 @@ class RecoveryIT {
     assertThat(aws.leftOf("stuck")).isEmpty();
   }
 
-  @Test
-  @Quick
-  void spareHostTakesOverAndTheOldOneIsStoppedWhenItComesBack() {
+  private static Lab freshHosts() {
     Lab lab = aws.lab();
     for (int node = 1; node <= 3; node++) {
       lab.lab("wipe", node).succeeds();
       lab.lab("on", node).succeeds();
     }
+    return lab;
+  }
+
+  @Test
+  void hostThatIsLostDuringTheUploadIsTheCauseOrIsReplaced() {
+    Lab lab = freshHosts();
+    String job =
+        """
+          count: 2
+          recover: %s
+          lost_after: 2s
+        upload: large
+        steps: [{run: wc -c large}]
+        """;
+    sortie.write("large", "x".repeat(1 << 20));
+    lab.root(
+        2,
+        "printf '#!/bin/sh\\nsudo poweroff; sleep 9' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar");
+
+    JsonNode cause =
+        sortie.run("unsent", lab.cluster() + job.formatted(0)).exits(1).json().get("cause");
+    assertThat(cause.get("kind").asText()).isEqualTo("node_lost");
+    assertThat(cause.get("rank").asInt()).isOne();
+
+    lab.lab("on", 2).succeeds();
+    var run = sortie.run("resent", lab.cluster() + job.formatted(1)).succeeds();
+    assertThat(run.err()).contains("[0] | 1048576 large", "[1] | 1048576 large");
+    assertThat(run.json().get("nodes").findValuesAsText("address"))
+        .containsExactly("10.77.0.11", "10.77.0.13");
+  }
+
+  @Test
+  @Quick
+  void spareHostTakesOverAndTheOldOneIsStoppedWhenItComesBack() {
+    Lab lab = freshHosts();
     String job =
         """
           count: 2

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.sortie.job.ClusterSpec;
 import dev.sortie.job.Iteration;
+import dev.sortie.job.Job;
 import dev.sortie.job.JobRequest;
 import dev.sortie.reader.JobException;
 import dev.sortie.reader.JobReader;
@@ -29,6 +30,7 @@ import dev.sortie.store.Store;
 import dev.sortie.workflow.ClusterActivities;
 import dev.sortie.workflow.RunActivities;
 import dev.sortie.workflow.RunActivities.Prepared;
+import dev.sortie.workflow.internal.NodeLoss;
 import dev.sortie.workflow.internal.StepFailures;
 import io.temporal.activity.DynamicActivity;
 import io.temporal.failure.ApplicationFailure;
@@ -51,7 +53,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
 
   /**
    * How often each call, such as {@code release} or a step's id, has yet to fail; and how often the
-   * {@code node under} a step is lost.
+   * {@code node under} a step or a call is lost.
    */
   final Map<String, Integer> failures = new ConcurrentHashMap<>();
 
@@ -64,10 +66,12 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   /** How each attempt goes. By default, as {@link #failures} says. */
   volatile Function<StepCall, AttemptResult> attempts = this::attempt;
 
-  /** How many times a whole record was sent to be saved. */
   volatile Function<StopCall, StopCall.Result> stops =
       call -> new StopCall.Result(List.of(), List.of());
 
+  volatile Function<Job, List<StepRecord>> recalled = job -> List.of();
+
+  /** How many times a whole record was sent to be saved. */
   final AtomicInteger wholeSaves = new AtomicInteger();
 
   private final Map<String, byte[]> sweeps = new ConcurrentHashMap<>();
@@ -114,7 +118,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
 
   @Override
   public void sendFiles(RunRef run, List<Integer> ranks) {
-    call("sendFiles");
+    callOnNode("sendFiles");
     if (failures.merge("upload", -1, Integer::sum) >= 0) {
       throw ApplicationFailure.newNonRetryableFailure("no upload", "Fake");
     }
@@ -146,7 +150,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
 
   @Override
   public List<StepRecord> recallSetup(RunRef run) {
-    return List.of();
+    return recalled.apply(store.folder(run).job());
   }
 
   @Override
@@ -226,7 +230,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
 
   @Override
   public List<ClusterNode> greet(Watch machines, RunRef previous) {
-    call("greet");
+    callOnNode("greet");
     var nodes = new ArrayList<ClusterNode>();
     for (int rank = 0; rank < machines.spec().count(); rank++) {
       var machine = new Machine(machines.claim().machines().get(rank), "10.0.0.1", null, "", null);
@@ -290,6 +294,13 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   void call(String name) {
     if (fails(name)) {
       throw ApplicationFailure.newFailure(name + " had a bad day", "Fake");
+    }
+  }
+
+  private void callOnNode(String name) {
+    call(name);
+    if (failures.merge("node under " + name, -1, Integer::sum) >= 0) {
+      throw NodeLoss.failure(0, "it is gone");
     }
   }
 

@@ -192,7 +192,13 @@ public final class JobRun implements JobWorkflow {
       Scopes.detached(() -> activities.recallSetup(state.run()).forEach(state::put));
     }
     if (!job.upload().isEmpty()) {
-      activities.sendFiles(state.run(), present);
+      // A replacement would lack what an earlier run's steps have left on the lost node.
+      if (prepared.previous() != null
+          || state.snapshot().steps().stream().anyMatch(it -> it.keptFrom() != null)) {
+        activities.sendFiles(state.run(), present);
+      } else {
+        recovery.sendFiles(present);
+      }
     }
     var setupIds =
         job.setup().stream().flatMap(Step::withMembers).map(Step::id).collect(Collectors.toSet());

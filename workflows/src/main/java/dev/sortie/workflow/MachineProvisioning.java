@@ -13,6 +13,7 @@ import dev.sortie.run.RunRecord;
 import dev.sortie.run.RunRef;
 import dev.sortie.run.Watch;
 import dev.sortie.workflow.frozen.FormatOneEstates;
+import dev.sortie.workflow.internal.NodeLoss;
 import dev.sortie.workflow.internal.Provisioning;
 import dev.sortie.workflow.internal.Scopes;
 import dev.sortie.workflow.internal.Stubs;
@@ -92,7 +93,22 @@ final class MachineProvisioning implements Provisioning {
     } finally {
       Optional.ofNullable(joining).ifPresent(Promise::get);
     }
-    nodes = Stubs.provider().greetNodes(machines(), previous);
+    greet(previous);
+  }
+
+  /** A new machine that is already gone has cost no work, so its exchange is not a recovery. */
+  private void greet(@Nullable RunRef previous) {
+    for (int exchanges = 0; ; exchanges++) {
+      try {
+        nodes = Stubs.provider().greetNodes(machines(), previous);
+        return;
+      } catch (ActivityFailure e) {
+        if (exchanges == spec.recover() || traits().permanent()) {
+          throw e;
+        }
+        get(List.of(NodeLoss.rankIn(e).orElseThrow(() -> e)), "");
+      }
+    }
   }
 
   @Override
@@ -108,7 +124,7 @@ final class MachineProvisioning implements Provisioning {
       lost.forEach(this::takeSpare);
     } else {
       get(ranks, "");
-      nodes = Stubs.provider().greetNodes(machines(), null);
+      greet(null);
     }
   }
 

@@ -5,12 +5,15 @@ import dev.sortie.job.Step;
 import dev.sortie.run.ClusterNode;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.internal.Names;
+import dev.sortie.workflow.internal.NodeLoss;
 import dev.sortie.workflow.internal.Stubs;
+import io.temporal.failure.ActivityFailure;
 import io.temporal.workflow.CancellationScope;
 import io.temporal.workflow.Workflow;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Has lost nodes replaced, as often as {@code recover} allows. */
@@ -45,6 +48,26 @@ final class NodeRecovery implements NodeReplacer {
 
   @Override
   public List<Integer> replace(List<Integer> ranks, IntFunction<String> why) {
+    List<Integer> fresh = exchange(ranks, why);
+    return fresh.isEmpty() || state.job().upload().isEmpty() ? fresh : sendFiles(fresh);
+  }
+
+  /** Returns these ranks, and any others that got new nodes since one was lost meanwhile. */
+  List<Integer> sendFiles(List<Integer> ranks) {
+    try {
+      Stubs.run().sendFiles(state.run(), ranks);
+      return ranks;
+    } catch (ActivityFailure e) {
+      int lost = NodeLoss.rankIn(e).filter(rank -> possible()).orElseThrow(() -> e);
+      List<Integer> fresh = exchange(List.of(lost), rank -> "lost");
+      if (fresh.isEmpty()) {
+        throw e;
+      }
+      return sendFiles(Stream.concat(ranks.stream(), fresh.stream()).distinct().sorted().toList());
+    }
+  }
+
+  private List<Integer> exchange(List<Integer> ranks, IntFunction<String> why) {
     boolean planned = timeUp;
     timeUp = false;
     used += planned ? 0 : 1;
@@ -82,9 +105,6 @@ final class NodeRecovery implements NodeReplacer {
                   ? "%s was %s, and replaced by %s"
                       .formatted(old, why.apply(rank), state.nodes().get(rank).identity())
                   : "%s could not be replaced: %s".formatted(old, failure)));
-    }
-    if (!fresh.isEmpty() && !state.job().upload().isEmpty()) {
-      Stubs.run().sendFiles(state.run(), fresh);
     }
     return fresh;
   }
