@@ -40,12 +40,14 @@ final class SkippingTime implements AutoCloseable {
   final FakeDisplay display = new FakeDisplay();
   final FakeKeeping keeping = new FakeKeeping(world);
 
+  private final ClockStop clockStop = new ClockStop();
   private final TestWorkflowEnvironment temporal =
       TestWorkflowEnvironment.newInstance(
           TestEnvironmentOptions.newBuilder()
               .setWorkerFactoryOptions(
                   WorkerFactoryOptions.newBuilder()
-                      .setWorkerInterceptors(new StatusQuery(results))
+                      .setWorkerInterceptors(
+                          clockStop, new UncancelledWatch(), new StatusQuery(results))
                       .build())
               .setWorkflowClientOptions(
                   WorkflowClientOptions.newBuilder().setDataConverter(Connection.CONVERTER).build())
@@ -79,8 +81,10 @@ final class SkippingTime implements AutoCloseable {
     return "cluster: {provider: ec2, instance_type: m5.large, %s}\n%s".formatted(clusterKeys, rest);
   }
 
+  /** No time is skipped after the run has ended. */
   RunRecord run(String id, String yaml) {
-    return start(id, yaml).getResult(RunRecord.class);
+    return clockStop.atEndOf(
+        id, temporal.getWorkflowServiceStubs(), () -> start(id, yaml).getResult(RunRecord.class));
   }
 
   WorkflowStub start(String id, String yaml) {
