@@ -124,7 +124,7 @@ public final class Program {
 
   @Override
   public String toString() {
-    return command + "\n" + text(stdout) + text(stderr);
+    return command + "\n" + text(stderr) + text(stdout);
   }
 
   private static Path scratch() throws IOException {
