@@ -91,10 +91,7 @@ final class SshHosts implements ChaosCluster {
   public Runnable inflict(Loss loss, String address) {
     int node = nodes().filter(it -> Lab.address(it).equals(address)).findAny().orElseThrow();
     lab.lab("off", node).succeeds();
-    return () -> {
-      lab.lab("wipe", node).succeeds();
-      lab.lab("on", node).succeeds();
-    };
+    return () -> lab.reinstall(node);
   }
 
   @Override

@@ -112,8 +112,7 @@ class CheckpointIT {
     String id = to.substring(0, 2);
     Lab lab = aws.lab();
     for (int node = 1; node <= 3; node++) {
-      lab.lab("wipe", node).succeeds();
-      lab.lab("on", node).succeeds();
+      lab.reinstall(node);
     }
     as(id);
     String steps = COUNTER.formatted(to, secondsToSave);

@@ -96,8 +96,7 @@ class NodeLossIT {
       assertThat(train.at("/checkpoint/restarts").asInt()).isEqualTo(losses);
       for (int node = 1; node <= 3 + losses; node++) {
         if (!hosts.contains(node)) {
-          lab.lab("wipe", node).succeeds();
-          lab.lab("on", node).succeeds();
+          lab.reinstall(node);
         }
       }
       lab.root(hosts.get(0), "rm /tmp/hurry");

@@ -182,8 +182,7 @@ class RecoveryIT {
   private static Lab freshHosts() {
     Lab lab = aws.lab();
     for (int node = 1; node <= 3; node++) {
-      lab.lab("wipe", node).succeeds();
-      lab.lab("on", node).succeeds();
+      lab.reinstall(node);
     }
     return lab;
   }

@@ -78,6 +78,12 @@ public final class Lab implements AutoCloseable {
     return Files.exists(key().resolveSibling("node" + node + "/pid"));
   }
 
+  /** Boots the node with its files as they were at first. */
+  public void reinstall(int node) {
+    lab("wipe", node).succeeds();
+    lab("on", node).succeeds();
+  }
+
   /** A file that the node has written, which can be read while it is off. */
   public Path file(int node, String path) {
     return key().resolveSibling("node" + node + "/upper" + path);

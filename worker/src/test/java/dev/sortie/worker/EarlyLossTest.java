@@ -3,7 +3,6 @@ package dev.sortie.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.sortie.job.JobRequest;
 import dev.sortie.run.RunRecord;
 import dev.sortie.run.StepRecord;
 import java.io.IOException;
@@ -28,9 +27,7 @@ class EarlyLossTest {
         Files.writeString(
             temporal.folder.resolve("job.yaml"),
             SkippingTime.job(clusterKeys, "upload: job.yaml\nsteps: [{id: train, run: x}]"));
-    return temporal
-        .start("run", new JobRequest(job.toString(), null, Map.of(), null, null, null))
-        .getResult(RunRecord.class);
+    return temporal.run("run", job);
   }
 
   private List<String> work() {

@@ -91,7 +91,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   private AttemptResult attempt(StepCall call) {
     String name = call.step() + (call.turn() == null ? "" : " " + call.turn().numbers());
     var outcome = fails(name) ? NodeResult.Outcome.FAILED : NodeResult.Outcome.SUCCEEDED;
-    boolean lost = failures.merge("node under " + name, -1, Integer::sum) >= 0;
+    boolean lost = takeFailure("node under " + name);
     return new AttemptResult(
         List.of(NodeResult.of(0, lost ? NodeResult.Outcome.LOST : outcome, "exit status 1")),
         Map.of());
@@ -119,7 +119,7 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   @Override
   public void sendFiles(RunRef run, List<Integer> ranks) {
     callOnNode("sendFiles");
-    if (failures.merge("upload", -1, Integer::sum) >= 0) {
+    if (takeFailure("upload")) {
       throw ApplicationFailure.newNonRetryableFailure("no upload", "Fake");
     }
   }
@@ -201,10 +201,10 @@ final class FakeWorld implements RunActivities, ClusterActivities {
   @Override
   public Placed launch(RunRef run, ClusterSpec spec, Claim claim, Placement placement) {
     placements.add(placement);
-    if (failures.merge("answer", -1, Integer::sum) >= 0) {
+    if (takeFailure("answer")) {
       throw ApplicationFailure.newFailure("no answer", "Fake");
     }
-    if (failures.merge("quota", -1, Integer::sum) >= 0) {
+    if (takeFailure("quota")) {
       return new Placed(Placed.Outcome.PASSING, List.of(), Map.of(), "the quota is full");
     }
     List<String> ids =
@@ -299,13 +299,18 @@ final class FakeWorld implements RunActivities, ClusterActivities {
 
   private void callOnNode(String name) {
     call(name);
-    if (failures.merge("node under " + name, -1, Integer::sum) >= 0) {
+    if (takeFailure("node under " + name)) {
       throw NodeLoss.failure(0, "it is gone");
     }
   }
 
   private boolean fails(String name) {
     calls.add(name);
+    return takeFailure(name);
+  }
+
+  /** Counts one off, and returns whether there was one left. */
+  private boolean takeFailure(String name) {
     return failures.merge(name, -1, Integer::sum) >= 0;
   }
 }

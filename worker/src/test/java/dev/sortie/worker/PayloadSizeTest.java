@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sortie.job.JobRequest;
 import dev.sortie.run.AttemptResult;
 import dev.sortie.run.Figures;
 import dev.sortie.run.NodeResult;
@@ -91,10 +90,7 @@ class PayloadSizeTest {
             SkippingTime.job("count: " + nodes, "steps:\n" + steps));
     temporal.world.attempts = call -> attempt(call, outputBytes);
 
-    RunRecord record =
-        temporal
-            .start(id, new JobRequest(job.toString(), null, Map.of(), null, null, null))
-            .getResult(RunRecord.class);
+    RunRecord record = temporal.run(id, job);
 
     assertThat(record.steps().get(0).outputs().get("text")).hasSize(outputBytes);
     assertThat(record.steps().get(0).nodeMetrics()).hasSize(nodes);

@@ -26,6 +26,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.assertj.core.util.Files;
 import org.awaitility.Awaitility;
 
@@ -81,10 +82,19 @@ final class SkippingTime implements AutoCloseable {
     return "cluster: {provider: ec2, instance_type: m5.large, %s}\n%s".formatted(clusterKeys, rest);
   }
 
-  /** No time is skipped after the run has ended. */
   RunRecord run(String id, String yaml) {
+    return resultOf(id, () -> start(id, yaml));
+  }
+
+  RunRecord run(String id, Path job) {
+    return resultOf(
+        id, () -> start(id, new JobRequest(job.toString(), null, Map.of(), null, null, null)));
+  }
+
+  /** No time is skipped after the run has ended. */
+  private RunRecord resultOf(String id, Supplier<WorkflowStub> start) {
     return clockStop.atEndOf(
-        id, temporal.getWorkflowServiceStubs(), () -> start(id, yaml).getResult(RunRecord.class));
+        id, temporal.getWorkflowServiceStubs(), () -> start.get().getResult(RunRecord.class));
   }
 
   WorkflowStub start(String id, String yaml) {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.sortie.job.JobRequest;
 import dev.sortie.run.AttemptResult;
 import dev.sortie.run.Figures;
 import dev.sortie.run.Json;
@@ -125,13 +124,7 @@ class StoredResultsTest {
             temporal.folder.resolve("job.yaml"),
             SkippingTime.job("", "upload: [job.yaml]\n" + plainSteps(300)));
 
-    assertThatThrownBy(
-            () ->
-                temporal
-                    .start("run", new JobRequest(file.toString(), null, Map.of(), null, null, null))
-                    .getResult(RunRecord.class))
-        .cause()
-        .hasMessageContaining("no upload");
+    assertThatThrownBy(() -> temporal.run("run", file)).cause().hasMessageContaining("no upload");
     assertThat(world.last.omitted()).isNotNull();
     assertThat(world.store.whole(world.last).nodes()).hasSize(1);
   }
