@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.sortie.api.StepFailure;
 import dev.sortie.command.Commands;
+import dev.sortie.command.Threads;
 import dev.sortie.relay.internal.Relay;
 import dev.sortie.relay.internal.ScratchFileCopy;
 import dev.sortie.relay.internal.WorkerSupply;
@@ -298,6 +299,42 @@ class TransferTest {
     Files.move(holder.transfers(), folder.resolve("gone"));
 
     await().untilAsserted(() -> assertThat(keys).hasContent("the user's own"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cp", "sync"})
+  void keyThatIsBeingWrittenWhenTheRunEndsDoesNotStay(String slowTool) throws Exception {
+    // It outlasts the offer's guard, which looks once a second.
+    TestNode holder =
+        node(
+            """
+            export SSH_CONNECTION='a 1 b 22'
+            %1$s() {
+              if mkdir '%2$s/held' 2>/dev/null; then
+                until [[ -e '%2$s/ending' ]]; do sleep 0.05; done
+                sleep 2
+              fi
+              command %1$s "$@"
+            }
+            """
+                .formatted(slowTool, folder));
+    TestNode taker = node("timeout() { return 1; }");
+    Path keys = write(Path.of(holder.files.node().home(), ".ssh/authorized_keys"), 0);
+    Files.writeString(keys, "the user's own\n");
+    run.remember("no-relay-by-listener", Boolean.class, true);
+    var relay =
+        Threads.POOL.submit(
+            () -> new Relay(run, "name", 4).spread(List.of(holder.files, taker.files), () -> {}));
+    await().until(() -> Files.exists(folder.resolve("held")));
+
+    holder.reach().commands().stop(List.of(Commands.ALL));
+    Files.createFile(folder.resolve("ending"));
+    holder.reach().commands().discard();
+
+    assertThat(keys).hasContent("the user's own");
+    relay.get();
+    assertThat(keys).hasContent("the user's own");
+    assertThat(keys.getParent().toFile().list()).containsExactly("authorized_keys");
   }
 
   @ParameterizedTest

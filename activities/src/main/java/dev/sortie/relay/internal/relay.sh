@@ -36,10 +36,13 @@ offer_by_ssh() {
   [[ -n ${SSH_CONNECTION:-} && $transfer =~ ^[[:alnum:]\ _./+@,=-]+$ && (! -e $keys || (-O $keys && -w $keys)) ]] || return
   type sed ssh-keygen >/dev/null
   ssh-keygen -q -t ed25519 -N '' -C sortie -f "$offer/key" </dev/null
-  set_block authorized_keys "restrict,command=\"bash '$transfer/relay.sh' serve\" $(<"$offer/key.pub")"
+  set_block authorized_keys "restrict,command=\"bash '$transfer/relay.sh' serve\" $(<"$offer/key.pub")" is_wanted
   key="${SSH_CONNECTION##* } $(id -un)"$'\n'$(<"$offer/key")$'\n'
   for ((i = 0; i < $1; i++)); do printf '%s\0' "$key"; done
 }
+
+# The run may have ended, and been cleaned up, since the offer began.
+is_wanted() { [[ -d $offer && ! -e ${transfer%/*/*}/stopped/all ]]; }
 
 offer_by_listener() {
   local port secret
