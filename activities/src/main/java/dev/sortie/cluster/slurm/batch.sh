@@ -28,19 +28,24 @@ set +m
 exec 8<&"${residents[0]}"
 orders=${residents[1]}
 
-ready=0 used=$SECONDS
+ready=0 used=$SECONDS begun=''
 until [[ -n $ending || -e $HOME/.sortie/slurm/$name.over ]]; do
-  if read -r -t 1 -u 8 word; then
+  part=''
+  if read -r -t 1 -u 8 part; then
+    word=$begun$part begun=''
     case $word in
       ready) ((++ready < count)) || echo ready ;;
       busy) used=$SECONDS ;;
       *) echo "$word" ;;
     esac
-  elif (($? <= 128)); then
+  elif (($? > 128)); then
+    # The time may run out in the middle of a line.
+    begun+=$part
+  else
     break
   fi
   ((SECONDS < used + idle_seconds)) || { echo "idle for $idle_seconds s" && break; }
 done
 exec {orders}>&-
-grep -vx busy <&8
+{ printf %s "$begun" && cat <&8; } | grep -vx busy
 exit 0

@@ -42,10 +42,11 @@ echo ready
 
 # A short allocation must be left half its time.
 ((warning_seconds < seconds_left / 2)) || warning_seconds=$((seconds_left / 2))
-looked=0
+looked=0 begun=''
 while :; do
-  word=''
-  read -r -t 1 -u 7 word
+  word='' part=''
+  # The time may run out in the middle of a line.
+  if read -r -t 1 -u 7 part; then word=$begun$part begun=''; else begun+=$part; fi
   [[ $word != end ]] || break
   if [[ $word == pipe-* ]]; then
     "$sshd" -i -e -f "$folder/config" <"$folder/$word/in" >"$folder/$word/out" 2>"$folder/$word/said" 7>&- &
