@@ -3,6 +3,7 @@
 import argparse
 import os
 import signal
+import sys
 
 import torch
 import torch.distributed as dist
@@ -79,6 +80,8 @@ def main():
             if rank == 0 and (stop or step % 5000 == 0):
                 save(checkpoint, step, net, optimizer)
             if stop:
+                if board:
+                    board.close()
                 return
 
     # Each rank had other data, so these agree only if the gradients were shared.
@@ -95,3 +98,6 @@ if __name__ == "__main__":
     main()
     dist.barrier()
     dist.destroy_process_group()
+    # With DDP, gloo's threads outlive their group, and one may abort the process while Python shuts down.
+    sys.stdout.flush()
+    os._exit(0)
