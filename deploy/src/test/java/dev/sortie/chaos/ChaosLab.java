@@ -2,9 +2,7 @@ package dev.sortie.chaos;
 
 import dev.sortie.rig.Sortie;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Random;
-import org.awaitility.Awaitility;
 
 /**
  * One lab and its engine, which take the {@link Scenarios} in turn until their share of the faults
@@ -12,7 +10,6 @@ import org.awaitility.Awaitility;
  */
 record ChaosLab(boolean kubernetes, int number, int share, long seed, Path folder) {
   public static void main(String[] words) {
-    Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
     var lab =
         new ChaosLab(
             Boolean.parseBoolean(words[0]),

@@ -282,7 +282,7 @@ class SlurmIT {
 
   @Test
   void namedClusterServesItsUserEndsWhenIdleAndComesBack() {
-    String keys = "name: box, gpus: 1, idle_timeout: 10s";
+    String keys = "name: box, gpus: 1, idle_timeout: 20s";
     String steps =
         "[{id: web, background: true, port: 8123, run: python3 -m http.server 8123 -b 127.0.0.1}]";
     sortie

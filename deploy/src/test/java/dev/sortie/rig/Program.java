@@ -16,11 +16,17 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
+import org.awaitility.Awaitility;
 
 /** A program that a test has started. The accessors for its results wait for its end. */
 public final class Program {
   /** The root of the checkout. */
   public static final Path PROJECT = Path.of("..").toAbsolutePath().normalize();
+
+  static {
+    // Awaitility's own ten seconds are a few calls of Sortie on busy cores.
+    Awaitility.setDefaultTimeout(Duration.ofMinutes(1));
+  }
 
   private final List<String> command;
   private final Path stdout;
