@@ -1,6 +1,7 @@
 package dev.sortie.command;
 
 import java.io.IOException;
+import java.util.Objects;
 
 /**
  * Carries a lost connection past {@link Caller}, which would count it against the node. The next
@@ -11,5 +12,10 @@ final class BrokenTransfer extends RuntimeException {
 
   BrokenTransfer(IOException cause) {
     super(cause);
+  }
+
+  /** An interrupt is no break to go on from. */
+  void checkInterrupt() {
+    Threads.checkInterrupt((IOException) Objects.requireNonNull(getCause()));
   }
 }

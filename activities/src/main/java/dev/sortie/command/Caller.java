@@ -5,8 +5,6 @@ import dev.sortie.api.Transport;
 import dev.sortie.command.internal.LoginWait;
 import dev.sortie.job.Durations;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -171,10 +169,7 @@ public final class Caller {
       } catch (ShellSession.Refusal e) {
         throw failure(String.valueOf(e.getMessage()));
       } catch (IOException e) {
-        Threads.checkInterrupt();
-        if (e instanceof InterruptedIOException && !(e instanceof SocketTimeoutException)) {
-          throw Threads.letGo();
-        }
+        Threads.checkInterrupt(e);
         String why = Objects.requireNonNullElse(e.getMessage(), e.toString());
         if (e instanceof MachineGone) {
           throw giveUp("is gone: " + why);

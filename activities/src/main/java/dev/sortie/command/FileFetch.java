@@ -61,6 +61,7 @@ final class FileFetch {
     try {
       return caller.call(request, false);
     } catch (BrokenTransfer e) {
+      e.checkInterrupt();
       return false;
     }
   }

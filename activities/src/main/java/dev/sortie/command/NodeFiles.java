@@ -172,7 +172,7 @@ public final class NodeFiles {
       caller.call(new Request<>(() -> words, payload, reader), false);
       return true;
     } catch (BrokenTransfer e) {
-      Threads.checkInterrupt();
+      e.checkInterrupt();
       return false;
     }
   }

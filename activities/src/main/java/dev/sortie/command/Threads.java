@@ -1,5 +1,8 @@
 package dev.sortie.command;
 
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,6 +45,14 @@ public final class Threads {
 
   public static void checkInterrupt() {
     if (Thread.currentThread().isInterrupted()) {
+      throw letGo();
+    }
+  }
+
+  /** MINA tells of an interrupt by its exception alone, and leaves the thread's flag clear. */
+  static void checkInterrupt(IOException failure) {
+    checkInterrupt();
+    if (failure instanceof InterruptedIOException && !(failure instanceof SocketTimeoutException)) {
       throw letGo();
     }
   }

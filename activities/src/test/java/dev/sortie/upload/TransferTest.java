@@ -19,6 +19,7 @@ import dev.sortie.store.Store;
 import dev.sortie.store.internal.TransferMeter;
 import dev.sortie.upload.internal.UploadOrder;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.io.RandomAccessFile;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -30,6 +31,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -122,6 +124,22 @@ class TransferTest {
     write(project.resolve("data"), MB);
 
     assertThatThrownBy(this::upload).hasMessageContaining("the upload to node 0");
+  }
+
+  @Test
+  void interruptThatComesAsAnIoErrorEndsAnUploadAndAFetch() throws Exception {
+    TestNode node = node("");
+    write(project.resolve("data"), 3 * MB);
+    write(node.work.resolve("model"), 3 * MB);
+    node.breakAfter = 2 * MB;
+    node.onBreak =
+        () -> {
+          throw new InterruptedIOException();
+        };
+
+    assertThatThrownBy(this::upload).isInstanceOf(CancellationException.class);
+    assertThatThrownBy(() -> fetch(node, "model")).isInstanceOf(CancellationException.class);
+    assertThat(Thread.interrupted()).isTrue();
   }
 
   @Test
