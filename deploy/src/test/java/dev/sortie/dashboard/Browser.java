@@ -63,6 +63,8 @@ public final class Browser implements AutoCloseable {
 
   /** Later paths are of this server. */
   public void logIn(String url, String token) {
+    // A page that stayed open would go on polling with the login that this one ends.
+    driver.get("about:blank");
     site = url;
     open("/login?next=/healthz&token=" + token);
   }
