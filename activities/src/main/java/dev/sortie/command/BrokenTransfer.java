@@ -1,7 +1,6 @@
 package dev.sortie.command;
 
 import java.io.IOException;
-import java.util.Objects;
 
 /**
  * Carries a lost connection past {@link Caller}, which would count it against the node. The next
@@ -10,12 +9,13 @@ import java.util.Objects;
 final class BrokenTransfer extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  BrokenTransfer(IOException cause) {
+  private BrokenTransfer(IOException cause) {
     super(cause);
   }
 
-  /** An interrupt is no break to go on from. */
-  void checkInterrupt() {
-    Threads.checkInterrupt((IOException) Objects.requireNonNull(getCause()));
+  /** Lets go instead if the cause is an interrupt, which is no break to go on from. */
+  static BrokenTransfer of(IOException cause) {
+    Threads.checkInterrupt(cause);
+    return new BrokenTransfer(cause);
   }
 }

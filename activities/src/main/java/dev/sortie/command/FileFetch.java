@@ -61,7 +61,6 @@ final class FileFetch {
     try {
       return caller.call(request, false);
     } catch (BrokenTransfer e) {
-      e.checkInterrupt();
       return false;
     }
   }
@@ -95,7 +94,7 @@ final class FileFetch {
       return true;
     } catch (IOException e) {
       if (progressed && freshStarts < MOST_FRESH_STARTS) {
-        throw new BrokenTransfer(e);
+        throw BrokenTransfer.of(e);
       }
       throw e;
     }

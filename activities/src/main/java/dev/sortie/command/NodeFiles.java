@@ -157,7 +157,7 @@ public final class NodeFiles {
             stdin.writeTo(target);
             target.flush();
           } catch (IOException e) {
-            throw new BrokenTransfer(e);
+            throw BrokenTransfer.of(e);
           }
         };
     Request.Reader<String> reader =
@@ -165,14 +165,13 @@ public final class NodeFiles {
           try {
             return ShellSession.text(stdout);
           } catch (IOException e) {
-            throw new BrokenTransfer(e);
+            throw BrokenTransfer.of(e);
           }
         };
     try {
       caller.call(new Request<>(() -> words, payload, reader), false);
       return true;
     } catch (BrokenTransfer e) {
-      e.checkInterrupt();
       return false;
     }
   }
