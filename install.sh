@@ -43,7 +43,7 @@ build() {
   fi
   [[ -f $scratch/clone/deploy/archive.xml ]] || refuse "$source is not Sortie's repository."
   echo "Building Sortie..." >&2
-  (cd "$scratch/clone" && mvn --batch-mode --quiet -Dmaven.test.skip package) >&2 </dev/null ||
+  (cd "$scratch/clone" && mvn --batch-mode --quiet -Dmaven.test.skip -Dclasses.skip package) >&2 </dev/null ||
     refuse "the build failed. It needs JDK 17 or newer, and Maven's repository."
   unpack "$scratch"/clone/deploy/target/sortie-*.tar.gz
 }

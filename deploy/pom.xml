@@ -12,6 +12,8 @@
   <properties>
     <!-- ./sortie and single tests need only the folder, and do not wait for the tar.gz. -->
     <archive.skip>false</archive.skip>
+    <!-- Java's class archives fit only the folder that they were made in, and install.sh makes its own. -->
+    <classes.skip>false</classes.skip>
     <!-- Which end-to-end tests run, as an expression of JUnit's tags. -->
     <e2e.tags>any() | none()</e2e.tags>
   </properties>
@@ -150,6 +152,7 @@
               <goal>exec</goal>
             </goals>
             <configuration>
+              <skip>${classes.skip}</skip>
               <executable>${project.build.directory}/sortie/bin/sortie</executable>
               <commandlineArgs>--archive-classes</commandlineArgs>
             </configuration>
