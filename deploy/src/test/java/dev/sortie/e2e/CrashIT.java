@@ -96,7 +96,7 @@ class CrashIT {
   @Quick
   void attachedRunRestartsWhatDiesUnderIt() {
     var run = sortie.run("attached", lab.cluster() + TRAINING);
-    await().atMost(Duration.ofMinutes(2)).until(() -> run.errSoFar().contains("| line 1"));
+    run.awaitErr("train[0] | line 1");
 
     sortie.kill("worker_pid", "server_pid");
     lab.root(1, "touch ~ubuntu/attached.enough");

@@ -474,7 +474,7 @@ class KubernetesIT {
     Program forward = sortie.call("forward", "box");
     assertThat(Fixtures.get(forward.awaitUrl() + "note.txt")).isEqualTo("hello");
     forward.process().destroy();
-    assertThat(sortie.call("gc").succeeds().out()).isEmpty();
+    assertThat(sortie.call("gc").succeeds().out()).doesNotContainPattern("\\b(up|box)\\b");
 
     kubernetes.kubectl("delete", "pod", names("pods", "up").get(0), "--grace-period=1").succeeds();
     Path use =

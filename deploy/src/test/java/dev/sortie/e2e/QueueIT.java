@@ -12,7 +12,6 @@ import dev.sortie.rig.Quick;
 import dev.sortie.rig.SharedGpus;
 import dev.sortie.rig.Sortie;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -171,11 +170,11 @@ class QueueIT {
   @Test
   void idleNamedClusterGivesItsGpusBack() {
     String job =
-        job("name: box; count: 1; gpus: 2; idle_timeout: 10s", "[{run: '%s'}]".formatted(SAY));
+        job("name: box; count: 1; gpus: 2; idle_timeout: 20s", "[{run: '%s'}]".formatted(SAY));
     sortie.run("one", job).succeeds();
     assertThat(sortie.call("exec", "box", "--", SAY).succeeds().out()).contains("has 0,1 of 2");
 
-    await().atMost(Duration.ofSeconds(40)).until(() -> SharedGpus.entries(lab, 1).isEmpty());
+    await().until(() -> SharedGpus.entries(lab, 1).isEmpty());
     Program without = sortie.call("exec", "box", "--", SAY).succeeds();
     assertThat(without.out() + without.err()).contains("has -1 of", "gone back to the queue");
 

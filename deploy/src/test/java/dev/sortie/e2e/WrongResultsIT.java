@@ -174,7 +174,7 @@ class WrongResultsIT {
         upload: site
         x-step: &step {needs: [], continue_on_error: true}
         steps:
-          - {<<: *step, id: slow, silence: 2s, run: 'python3 -c "import time; [(print(), time.sleep(0.2)) for _ in range(15)]"'}
+          - {<<: *step, id: slow, silence: 4s, run: 'python3 -c "import time; [(print(), time.sleep(0.2)) for _ in range(30)]"'}
           - {<<: *step, id: lax, shell_init: . ./lax.sh, run: false; true}
           - {<<: *step, id: meant, shell_init: set +e, run: false; true}
           - {<<: *step, id: quit, shell_init: . ./quit.sh, run: "true"}
