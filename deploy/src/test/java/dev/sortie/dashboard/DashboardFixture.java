@@ -163,7 +163,7 @@ abstract class DashboardFixture {
     variables.put("SORTIE_HOME", home.toString());
     variables.put("HOME", folder.resolve("user").toString());
     variables.put("USER", "admin");
-    variables.put("SORTIE_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");
+    variables.put("SORTIE_JAVA_OPTIONS", Sortie.JAVA_OPTIONS);
     return new ClientOptions(variables, folder, notice -> {});
   }
 }

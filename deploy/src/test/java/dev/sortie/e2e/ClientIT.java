@@ -53,7 +53,7 @@ class ClientIT {
       Program example =
           sortie.shell(
               Path.of(System.getProperty("java.home"), "bin/java"),
-              "-XX:TieredStopAtLevel=1",
+              Sortie.JAVA_OPTIONS,
               "-cp",
               lib() + "/*",
               sortie.write("Example.java", source));

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
+import dev.sortie.rig.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -111,7 +112,7 @@ class PrivateEngineIT {
             "HOME=" + (uid == OWNER ? folder.resolve("home") : folder),
             // Where no class archive can be made, which would cost more than it saves.
             "XDG_CACHE_HOME=" + folder,
-            "SORTIE_JAVA_OPTIONS=-XX:TieredStopAtLevel=1");
+            "SORTIE_JAVA_OPTIONS=" + Sortie.JAVA_OPTIONS);
     return new Program(
         Stream.concat(user, Stream.of(words)).map(Object::toString).toList(), Map.of());
   }

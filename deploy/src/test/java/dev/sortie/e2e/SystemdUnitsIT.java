@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.sortie.rig.Lab;
 import dev.sortie.rig.Needs;
 import dev.sortie.rig.Program;
+import dev.sortie.rig.Sortie;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -22,8 +23,9 @@ class SystemdUnitsIT {
       AWS_ACCESS_KEY_ID=testing
       AWS_SECRET_ACCESS_KEY=testing
       AWS_EC2_METADATA_DISABLED=true
-      SORTIE_JAVA_OPTIONS=-XX:TieredStopAtLevel=1
-      """;
+      SORTIE_JAVA_OPTIONS="%s"
+      """
+          .formatted(Sortie.JAVA_OPTIONS);
 
   private static final String JOB =
       """

@@ -35,10 +35,11 @@ class TeamKubernetesIT {
       AWS_SECRET_ACCESS_KEY=testing
       AWS_EC2_METADATA_DISABLED=true
       SORTIE_ALLOW=provider:kubernetes
-      SORTIE_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-PrintWarnings -XX:-BytecodeVerificationRemote
+      SORTIE_JAVA_OPTIONS=%s
       # Where no class archive can be made, which takes longer than it would save here.
       XDG_CACHE_HOME=/dev/null
-      """;
+      """
+          .formatted(Sortie.JAVA_OPTIONS);
 
   /** The lab has no storage class. */
   private static final String VOLUME =

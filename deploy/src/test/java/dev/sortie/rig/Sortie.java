@@ -18,6 +18,13 @@ import java.util.stream.Stream;
 
 /** A user of the real {@code ./sortie}, whose store is empty at first. */
 public final class Sortie implements AutoCloseable {
+  /**
+   * With no core to spare, a short-lived JVM spends more on eager compiling than it gains. Nor need
+   * its classes be verified again at each of the suite's many starts.
+   */
+  public static final String JAVA_OPTIONS =
+      "-XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=5 -XX:+UnlockDiagnosticVMOptions -XX:-PrintWarnings -XX:-BytecodeVerificationRemote";
+
   static final String HOME_NAME = "sortie's home";
 
   private final Path folder;
@@ -39,11 +46,7 @@ public final class Sortie implements AutoCloseable {
     this.shared = shared;
     home = shared ? SharedHome.PATH : folder.resolve(HOME_NAME);
     variables.put("SORTIE_HOME", home().toString());
-    // A worker that lives for a minute spends more on the optimising compiler than it gains, and
-    // its classes need not be verified again at each of the suite's many starts.
-    variables.put(
-        "SORTIE_JAVA_OPTIONS",
-        "-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-PrintWarnings -XX:-BytecodeVerificationRemote");
+    variables.put("SORTIE_JAVA_OPTIONS", JAVA_OPTIONS);
     variables.put("HOME", write("user/.profile", "").getParent().toString());
   }
 
