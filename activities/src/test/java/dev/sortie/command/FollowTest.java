@@ -163,12 +163,15 @@ class FollowTest {
   @Test
   void longTextThatTheLastCommandHadTooIsNotSentAgain() throws Exception {
     String text = "it's $long * ".repeat(4000);
-    String script = "cat <<'END'\n%s\nEND".formatted(text);
-    assertThat(start(1, script).succeeds()).isEqualTo(text + "\n");
+    // Not printed, since long output may be fetched on a second shell, which has not had the text.
+    String script = "cat >>got <<'END'\n%s\nEND".formatted(text);
+    start(1, script).succeeds();
     line.bytes.set(0);
-    assertThat(start(2, script).succeeds()).isEqualTo(text + "\n");
+    start(2, script).succeeds();
     assertThat(line.bytes).hasValueLessThan(5000);
-    assertThat(start(3, script.replace("long", "LONG")).succeeds()).startsWith("it's $LONG");
+    start(3, script.replace("long", "LONG")).succeeds();
+    assertThat(Files.readAllLines(Path.of(node.workDirectory(), "got")))
+        .containsExactly(text, text, text.replace("long", "LONG"));
   }
 
   @Test
