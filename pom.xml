@@ -139,8 +139,7 @@
           <configuration>
             <!-- A JVM that lives for seconds loses more to the optimising compiler than it gains. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-            <!-- Tests of workflows and scripts mostly wait. -->
-            <forkCount>4</forkCount>
+            <forkCount>2</forkCount>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>

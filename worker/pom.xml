@@ -44,6 +44,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- Tests of workflows mostly wait. -->
+          <forkCount>4</forkCount>
           <systemPropertyVariables>
             <!-- It warns in each test that the time-skipping server takes no worker heartbeats. -->
             <org.slf4j.simpleLogger.log.io.temporal.internal.worker.HeartbeatManager>error</org.slf4j.simpleLogger.log.io.temporal.internal.worker.HeartbeatManager>
