@@ -34,7 +34,7 @@ class ColdStartIT {
         assertThat(run.succeeds().err()).doesNotContain("DEADLINE", "Exception", "credentials");
       }
       assertThat(sortie.call("ls", "--json").succeeds().json()).hasSize(AT_ONCE);
-      assertThat(sortie.home().resolve("environments")).isEmptyDirectory();
+      sortie.awaitNoStoredVariables();
     }
   }
 

@@ -173,7 +173,7 @@ class LaunchIT {
     }
     assertThat(aws.proxy().calls("fresh", "TerminateInstances")).hasSize(1);
     assertThat(aws.leftOf("expiring")).isEmpty();
-    assertThat(sortie.home().resolve("environments")).isEmptyDirectory();
+    sortie.awaitNoStoredVariables();
   }
 
   @Test

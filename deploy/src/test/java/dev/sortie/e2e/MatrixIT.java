@@ -155,7 +155,7 @@ class MatrixIT {
                 .valueStream()
                 .map(it -> it.get("id").asText()))
         .containsExactly("grid-1", "again-2", "grid-3", "grid-4");
-    assertThat(sortie.home().resolve("environments")).isEmptyDirectory();
+    sortie.awaitNoStoredVariables();
   }
 
   @Test

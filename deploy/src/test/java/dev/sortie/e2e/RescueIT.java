@@ -197,6 +197,7 @@ class RescueIT {
     assertThat(record.get("steps").findValuesAsText("status")).doesNotContain("pending", "running");
     assertThat(Program.start("pgrep", "-fx", "sleep " + sleep).exits(1).out()).isEmpty();
     String variables = record.at("/request/environment").asText();
-    assertThat(sortie.home().resolve("environments").resolve(variables)).doesNotExist();
+    Path stored = sortie.home().resolve("environments").resolve(variables);
+    await().untilAsserted(() -> assertThat(stored).doesNotExist());
   }
 }

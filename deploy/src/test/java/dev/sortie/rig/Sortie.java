@@ -115,6 +115,11 @@ public final class Sortie implements AutoCloseable {
     }
   }
 
+  /** A run's variables are removed just after its record has ended, and its command with that. */
+  public void awaitNoStoredVariables() {
+    await().untilAsserted(() -> assertThat(home.resolve("environments")).isEmptyDirectory());
+  }
+
   /** Runs a job, given as text, under this id. It prints {@code run.json}. */
   public Program run(String id, String job, Object... more) {
     var words =
