@@ -53,7 +53,7 @@ class ClientIT {
       Program example =
           sortie.shell(
               Path.of(System.getProperty("java.home"), "bin/java"),
-              Sortie.JAVA_OPTIONS,
+              "-XX:TieredStopAtLevel=1",
               "-cp",
               lib() + "/*",
               sortie.write("Example.java", source));
